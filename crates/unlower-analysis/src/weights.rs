@@ -1,0 +1,60 @@
+//! How much constant data a module holds. None of it is read.
+
+use hashbrown::HashSet;
+use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, ResourceValue, Symbol};
+
+/// The attributes in which constants, globals and variables keep their data.
+const DATA_ATTRIBUTES: [&str; 3] = ["value", "values", "initial_value"];
+
+/// A module's constant tensors, without splats. One that several ops share counts once.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Weights {
+    /// The size of their data.
+    pub bytes: u64,
+    /// How many there are.
+    pub tensors: usize,
+    /// How many more are named, with their data left out of the file.
+    pub absent: usize,
+}
+
+/// The size of a dense or sparse constant's data, as the file holds it.
+pub fn stored_bytes(context: &Context, constant: AttrId) -> Option<u64> {
+    match context.plain(constant) {
+        Attribute::Dense(dense) => Some(dense.data.len() as u64),
+        Attribute::Sparse { indices, values, .. } => {
+            let dense = |part: &AttrId| matches!(context[*part], Attribute::Dense(_)).then(|| stored_bytes(context, *part)).flatten();
+            Some(dense(indices)? + dense(values)?)
+        }
+        _ => None,
+    }
+}
+
+impl Weights {
+    /// Adds up the constants of ops, and the dialects' resources.
+    pub fn of(module: &Module) -> Self {
+        let (context, mut weights) = (&module.context, Self::default());
+        let mut seen_resources: HashSet<Symbol> = HashSet::new();
+        for resource in module.resources.iter().filter(|resource| !resource.is_external) {
+            if let ResourceValue::Blob { data, .. } = &resource.value {
+                seen_resources.insert(resource.name);
+                weights.add(data.len() as u64);
+            }
+        }
+        let names: Vec<Symbol> = DATA_ATTRIBUTES.iter().filter_map(|name| context.find_symbol(name)).collect();
+        let mut is_seen = vec![false; context.attributes().len()];
+        for (_, constant) in module.ops().flat_map(|op| module.attributes(op)).filter(|entry| names.contains(&entry.0)) {
+            match context.plain(constant) {
+                _ if std::mem::replace(&mut is_seen[constant.index()], true) => {}
+                Attribute::Dense(dense) if dense.layout == DenseLayout::Splat || dense.count == 0 => {}
+                Attribute::Resource { name, .. } => weights.absent += usize::from(seen_resources.insert(*name)),
+                _ => stored_bytes(context, constant).into_iter().for_each(|bytes| weights.add(bytes)),
+            }
+        }
+        weights
+    }
+
+    fn add(&mut self, bytes: u64) {
+        self.bytes += bytes;
+        self.tensors += 1;
+    }
+}

@@ -1,0 +1,277 @@
+//! The graph: ops, blocks and values.
+
+use std::ops::{Index, IndexMut, Range};
+
+use crate::{AttrId, Blob, BlockId, Context, LocId, NamedAttribute, OpId, Symbol, TypeId, ValueId};
+
+/// A run of items in one of a module's arenas.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Run {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Run {
+    #[inline]
+    pub fn between(start: usize, end: usize) -> Self {
+        Self { start: start as u32, len: (end - start) as u32 }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..(self.start + self.len) as usize
+    }
+}
+
+/// One operation.
+#[derive(Clone, Debug)]
+pub struct Op {
+    /// The dialect and the op, such as `stablehlo.add`.
+    pub name: Symbol,
+    /// Where it came from.
+    pub location: LocId,
+    /// The dictionary of the op's own attributes. Where a file stores them without names and the reader
+    /// cannot name them, an array that describes each slot.
+    pub properties: AttrId,
+    /// The dictionary of its other attributes.
+    pub attributes: AttrId,
+    /// The block that holds it; `None` for the root.
+    pub parent: Option<BlockId>,
+    pub(crate) operands: Run,
+    pub(crate) results: Run,
+    /// An index into `Module::nests`. Entry 0 is empty, and shared by the many ops that need none.
+    pub(crate) nest: u32,
+}
+
+/// The control flow of an op.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Nest {
+    pub regions: Vec<Vec<BlockId>>,
+    pub successors: Vec<u32>,
+    /// The index after the op's last descendant, or 0 if it has none.
+    pub end: u32,
+}
+
+/// A list of ops with arguments.
+#[derive(Clone, Debug)]
+pub struct Block {
+    /// The op that holds it.
+    pub owner: OpId,
+    /// Which of the owner's regions it is in.
+    pub region: u32,
+    /// Its place in that region.
+    pub number: u32,
+    pub(crate) arguments: Run,
+    pub(crate) first_argument_location: u32,
+    /// Its ops and all their descendants.
+    pub(crate) ops: Run,
+}
+
+/// An SSA value.
+#[derive(Clone, Copy, Debug)]
+pub struct Value {
+    /// Its type.
+    pub ty: TypeId,
+    /// What defines it.
+    pub owner: Owner,
+}
+
+/// What defines a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Owner {
+    /// It is a result of this op.
+    Op(OpId),
+    /// It is an argument of this block.
+    Block(BlockId),
+}
+
+/// Named data that a file keeps beside its ops.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// The dialect or tool that it belongs to.
+    pub owner: Symbol,
+    /// Whether the owner is a tool rather than a dialect.
+    pub is_external: bool,
+    /// The key by which attributes refer to it.
+    pub name: Symbol,
+    /// The data.
+    pub value: ResourceValue,
+}
+
+/// The data of a [`Resource`].
+#[derive(Clone, Debug)]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum ResourceValue {
+    Blob { alignment: u32, data: Blob },
+    Bool(bool),
+    String(Symbol),
+}
+
+/// Ways in which producers differ, which matter when a module is written out or hashed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Habits {
+    /// Boolean tensors are kept as bits. Later producers keep a byte for each element.
+    pub packs_booleans: bool,
+    /// Nothing rules out LLVM 16, which has other names for the attributes that hold segment sizes.
+    pub may_be_llvm_16: bool,
+}
+
+/// A tree of ops under one root. Index it with an id to get the op, block or value.
+#[derive(Debug, Default)]
+pub struct Module {
+    /// What the ops' ids refer to.
+    pub context: Context,
+    /// Weights and other named data.
+    pub resources: Vec<Resource>,
+    /// What the reader did not understand, a sentence each.
+    pub limitations: Vec<String>,
+    /// How the producer's own tools would write it.
+    pub habits: Habits,
+    pub(crate) ops: Vec<Op>,
+    pub(crate) nests: Vec<Nest>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) values: Vec<Value>,
+    pub(crate) operands: Vec<ValueId>,
+    pub(crate) argument_locations: Vec<LocId>,
+}
+
+impl OpId {
+    /// The op that holds all the others.
+    pub const ROOT: Self = Self::new(0);
+}
+
+impl Module {
+    /// Every op in pre-order.
+    pub fn ops(&self) -> impl ExactSizeIterator<Item = OpId> + DoubleEndedIterator + use<> {
+        (0..self.ops.len()).map(OpId::new)
+    }
+
+    /// Every value.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = ValueId> + use<> {
+        (0..self.values.len()).map(ValueId::new)
+    }
+
+    /// The values that `op` uses.
+    #[inline]
+    pub fn operands(&self, op: OpId) -> &[ValueId] {
+        &self.operands[self[op].operands.range()]
+    }
+
+    /// The values that `op` defines.
+    #[inline]
+    pub fn results(&self, op: OpId) -> impl ExactSizeIterator<Item = ValueId> + Clone + use<> {
+        self[op].results.range().map(ValueId::new)
+    }
+
+    /// The blocks of each of `op`'s regions.
+    pub fn regions(&self, op: OpId) -> &[Vec<BlockId>] {
+        &self.nests[self[op].nest as usize].regions
+    }
+
+    /// The numbers of the blocks, in `op`'s own region, that it may branch to.
+    pub fn successors(&self, op: OpId) -> &[u32] {
+        &self.nests[self[op].nest as usize].successors
+    }
+
+    /// The index of the first op after `op` that is not inside it.
+    pub fn end_of(&self, op: OpId) -> usize {
+        (self.nests[self[op].nest as usize].end as usize).max(op.index() + 1)
+    }
+
+    /// The op whose region holds `op`.
+    pub fn parent(&self, op: OpId) -> Option<OpId> {
+        self[op].parent.map(|block| self[block].owner)
+    }
+
+    /// The ops directly in `block`.
+    pub fn children(&self, block: BlockId) -> impl Iterator<Item = OpId> + '_ {
+        let Range { start, end } = self[block].ops.range();
+        let within = move |index: usize| (index < end).then(|| OpId::new(index));
+        std::iter::successors(within(start), move |&op| within(self.end_of(op)))
+    }
+
+    /// The arguments of `block`.
+    pub fn arguments(&self, block: BlockId) -> impl ExactSizeIterator<Item = ValueId> + Clone + use<> {
+        self[block].arguments.range().map(ValueId::new)
+    }
+
+    /// The location of each argument of `block`.
+    pub fn argument_locations(&self, block: BlockId) -> &[LocId] {
+        let block = &self[block];
+        &self.argument_locations[block.first_argument_location as usize..][..block.arguments.len as usize]
+    }
+
+    /// The name of `op`.
+    pub fn name(&self, op: OpId) -> &[u8] {
+        &self.context[self[op].name]
+    }
+
+    /// The properties of `op`, then its other attributes.
+    pub fn attributes(&self, op: OpId) -> impl Iterator<Item = NamedAttribute> + '_ {
+        let op = &self[op];
+        self.context.entries(op.properties).iter().chain(self.context.entries(op.attributes)).copied()
+    }
+
+    /// The property or attribute of `op` that is called `name`.
+    pub fn attribute(&self, op: OpId, name: &str) -> Option<AttrId> {
+        self.context.entry(self[op].properties, name).or_else(|| self.context.entry(self[op].attributes, name))
+    }
+
+    /// A number for each value, by id, that depends only on the graph: in pre-order, an op's results and
+    /// then its blocks' arguments. Ids themselves follow the order in which a reader met the values.
+    pub fn value_numbers(&self) -> Vec<u32> {
+        let mut numbers = vec![0; self.values.len()];
+        let mut next = 0..;
+        for op in self.ops() {
+            let arguments = self.regions(op).iter().flatten().flat_map(|&block| self.arguments(block));
+            self.results(op).chain(arguments).zip(&mut next).for_each(|(value, number)| numbers[value.index()] = number);
+        }
+        numbers
+    }
+
+    /// Replaces every operand by what `replacement` returns for it.
+    pub fn map_operands(&mut self, mut replacement: impl FnMut(ValueId) -> ValueId) {
+        self.operands.iter_mut().for_each(|operand| *operand = replacement(*operand));
+    }
+
+    /// Replaces the location of every op and block argument. `replacement` gets the old location, and the new
+    /// one of the enclosing op.
+    pub fn map_locations(&mut self, mut replacement: impl FnMut(LocId, LocId) -> LocId) {
+        for op in self.ops() {
+            let enclosing = self.parent(op).map_or(LocId::UNKNOWN, |parent| self[parent].location);
+            self[op].location = replacement(self[op].location, enclosing);
+        }
+        for block in &self.blocks {
+            let locations = &mut self.argument_locations[block.first_argument_location as usize..];
+            for location in &mut locations[..block.arguments.len as usize] {
+                *location = replacement(*location, self.ops[block.owner.index()].location);
+            }
+        }
+    }
+}
+
+macro_rules! arenas {
+    ($($id:ty => $item:ty, $field:ident;)*) => {$(
+        impl Index<$id> for Module {
+            type Output = $item;
+
+            #[inline]
+            fn index(&self, id: $id) -> &$item {
+                &self.$field[id.index()]
+            }
+        }
+
+        impl IndexMut<$id> for Module {
+            #[inline]
+            fn index_mut(&mut self, id: $id) -> &mut $item {
+                &mut self.$field[id.index()]
+            }
+        }
+    )*};
+}
+
+arenas! {
+    OpId => Op, ops;
+    BlockId => Block, blocks;
+    ValueId => Value, values;
+}

@@ -1,0 +1,50 @@
+//! Removing ops, and putting the rest back in pre-order.
+
+use crate::module::Run;
+use crate::{Module, Op, OpId, Owner};
+
+impl Module {
+    /// Removes the ops that `keep` refuses, with all that is inside them. Their results must have no uses.
+    /// Op ids change; value and block ids do not.
+    pub fn retain_ops(&mut self, keep: impl Fn(OpId) -> bool) {
+        let mut kept = Vec::with_capacity(self.ops.len());
+        self.move_subtree(OpId::ROOT, &keep, &mut kept);
+        self.ops = kept;
+    }
+
+    fn move_subtree(&mut self, old: OpId, keep: &impl Fn(OpId) -> bool, kept: &mut Vec<Op>) {
+        let new = OpId::new(kept.len());
+        kept.push(self[old].clone());
+        for result in self.results(old) {
+            self[result].owner = Owner::Op(new);
+        }
+        let nest = self[old].nest as usize;
+        for block in self.nests[nest].regions.concat() {
+            let children: Vec<OpId> = self.children(block).filter(|&child| keep(child)).collect();
+            let start = kept.len();
+            for child in children {
+                self.move_subtree(child, keep, kept);
+            }
+            (self[block].owner, self[block].ops) = (new, Run::between(start, kept.len()));
+            self.nests[nest].end = kept.len() as u32;
+        }
+    }
+
+    /// Makes the root's only child the root.
+    pub(crate) fn drop_root(&mut self) {
+        let earlier = |op: OpId| OpId::new(op.index().saturating_sub(1));
+        self.ops.remove(0);
+        self.ops[0].parent = None;
+        for nest in &mut self.nests {
+            nest.end = nest.end.saturating_sub(1);
+        }
+        for block in &mut self.blocks {
+            (block.owner, block.ops.start) = (earlier(block.owner), block.ops.start - 1);
+        }
+        for value in &mut self.values {
+            if let Owner::Op(op) = &mut value.owner {
+                *op = earlier(*op);
+            }
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The bytecode reader, for versions 0 to 6.
+//!
+//! Ops are decoded in one pass. Attributes and types are decoded when an op first refers to them, and
+//! large constants stay where they are in the file.
+
+mod affine;
+mod builtin_attributes;
+mod builtin_types;
+mod container;
+mod cursor;
+mod entries;
+mod hlo;
+mod llvm;
+mod locations;
+mod ops;
+mod properties;
+mod quant;
+mod resources;
+mod sdy;
+mod vhlo;
+
+use bytes::Bytes;
+pub use container::{Container, Dialect, MAGIC, OpName, Section};
+use unlower_ir::{Builder, Label, Module, Symbol};
+
+use self::cursor::Cursor;
+use self::entries::Entries;
+use crate::error::Result;
+use crate::notes::Notes;
+use crate::versions::Versions;
+
+/// The last LLVM that keeps boolean tensors as bits in memory.
+const LAST_PACKING_LLVM: u32 = 22;
+
+/// Reads the module in `file`, whose tables are `container`. Constants share `file` instead of copying it.
+pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
+    let mut reader = Reader {
+        file,
+        container,
+        ir: Builder::default(),
+        entries: Entries::read(container)?,
+        symbols: vec![None; container.string_count()],
+        labels: vec![None; container.string_count()],
+        resource_names: Vec::new(),
+        depth: 0,
+        sharding_bytes: 0,
+        notes: Notes::default(),
+    };
+    reader.read_resources()?;
+    let stored = reader.read_ops()?;
+    reader.name_properties(&stored)?;
+    reader.ir.habits.packs_booleans = Versions::of_producer(&container.producer).is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
+    Ok(reader.notes.finish(reader.ir.finish_without_wrapper()))
+}
+
+struct Reader<'a> {
+    file: &'a Bytes,
+    container: &'a Container<'a>,
+    ir: Builder,
+    entries: Entries,
+    /// What each string has become so far, by index. A long one may be used very often.
+    symbols: Vec<Option<Symbol>>,
+    labels: Vec<Option<Label>>,
+    /// The dialects' resources, by the index that attributes use.
+    resource_names: Vec<Symbol>,
+    /// How many attributes, types and locations are being decoded, one inside another.
+    depth: usize,
+    sharding_bytes: usize,
+    notes: Notes,
+}
+
+impl Reader<'_> {
+    fn string(&mut self, cursor: &mut Cursor<'_>) -> Result<Symbol> {
+        let index = cursor.index(self.symbols.len(), "string")?;
+        Ok(*self.symbols[index].get_or_insert_with(|| self.ir.context.symbol(self.container.string(index))))
+    }
+
+    fn blob(&self, cursor: &mut Cursor<'_>) -> Result<unlower_ir::Blob> {
+        Ok(unlower_ir::Blob::new(self.file.slice(cursor.blob()?.range())))
+    }
+}

@@ -1,0 +1,183 @@
+//! Gives names to properties, which bytecode stores as bare slots in an order that differs between versions.
+//!
+//! A layout is accepted for an op only if, for every one of that op's blobs in the file, it consumes the blob
+//! exactly and finds the right kind of attribute in each slot. The producer string only breaks ties.
+
+use hashbrown::HashMap;
+use unlower_ir::{AttrId, Attribute, OpId};
+
+use super::Reader;
+use super::container::{SectionId, since};
+use super::cursor::Cursor;
+use crate::dialects::llvm_overflow_flags;
+use crate::error::{Error, Result, excerpt};
+use crate::tables::{LAYOUTS, Slot, slots};
+use crate::versions::Versions;
+
+/// An op that has properties: its entry in the table of op names, and in the table of blobs.
+pub(super) struct Stored {
+    pub op: OpId,
+    pub name: u32,
+    pub blob: u32,
+}
+
+/// One way to read all the blobs of an op.
+struct Reading {
+    versions: Versions,
+    dictionaries: Vec<AttrId>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn name_properties(&mut self, stored: &[Stored]) -> Result<()> {
+        let Some(mut section) = self.container.section(SectionId::Properties).filter(|section| !section.is_done()) else {
+            return stored.first().map_or(Ok(()), |_| Err(Error::new(self.file.len(), "ops have properties, and the file has none")));
+        };
+        let start = section.clone();
+        let blobs = section.list(Cursor::blob)?;
+        section.expect_done("the properties")?;
+        let mut used: Vec<Vec<Cursor<'a>>> = vec![Vec::new(); self.container.op_names.len()];
+        let mut places = HashMap::new();
+        let mut place_of_each = Vec::with_capacity(stored.len());
+        for &Stored { name, blob, .. } in stored {
+            let blob = start.checked_index(blob.into(), blobs.len(), "property blob")?;
+            let of_name = &mut used[name as usize];
+            place_of_each.push(*places.entry((name, blob as u32)).or_insert_with(|| {
+                of_name.push(blobs[blob].clone());
+                of_name.len() as u32 - 1
+            }));
+        }
+        let named = used.iter().enumerate().map(|(name, blobs)| self.read_blobs(name, blobs)).collect::<Result<Vec<_>>>()?;
+        for (stored, place) in stored.iter().zip(place_of_each) {
+            self.ir[stored.op].properties = named[stored.name as usize][place as usize];
+        }
+        Ok(())
+    }
+
+    fn read_blobs(&mut self, name: usize, blobs: &[Cursor<'a>]) -> Result<Vec<AttrId>> {
+        let op = &self.container.op_names[name];
+        if blobs.is_empty() || op.registered == Some(false) {
+            return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect();
+        }
+        let name = [op.dialect, b".", op.name].concat();
+        let mut readings = Vec::new();
+        for (versions, layout) in LAYOUTS.rows(&name) {
+            match blobs.iter().map(|blob| self.read_blob(layout, blob.clone())).collect() {
+                Ok(dictionaries) => readings.push(Reading { versions, dictionaries }),
+                Err(error) if Error::is_final(&error) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        let hint = Versions::of_producer(&self.container.producer);
+        readings.sort_by_key(|reading| reading.versions.distance(hint));
+        let name = excerpt(&name);
+        let Some((best, others)) = readings.split_first() else {
+            self.notes.add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
+            return blobs.iter().map(|blob| self.unnamed_slots(blob.clone())).collect();
+        };
+        let is_certain = |other: &Reading| hint.is_some() && best.versions.distance(hint) == 0 && other.versions.distance(hint) > 0;
+        if others.iter().any(|other| other.dictionaries != best.dictionaries && !is_certain(other)) {
+            let llvm = best.versions.newest();
+            self.notes.add(format!("Several layouts fit the properties of `{name}`; their names are those of LLVM {llvm}, and may be wrong"));
+        }
+        Ok(readings.swap_remove(0).dictionaries)
+    }
+
+    /// An op that the producer did not know has one attribute, with names of its own.
+    fn unregistered_properties(&mut self, mut blob: Cursor<'_>) -> Result<AttrId> {
+        let attribute = self.attribute(&mut blob)?;
+        Ok(crate::dialects::as_properties(&mut self.ir.context, attribute))
+    }
+
+    fn read_blob(&mut self, layout: &'static str, mut blob: Cursor<'_>) -> Result<AttrId> {
+        let comes_last = |slot: &Slot| self.container.version >= since::NATIVE_SEGMENT_SIZES && slot.kind.starts_with("segments");
+        let mut in_order: Vec<Slot> = slots(layout).collect();
+        in_order.sort_by_key(comes_last);
+        let mut entries = Vec::new();
+        for slot in in_order {
+            if let Some(value) = self.read_slot(slot, &mut blob)? {
+                entries.push((self.ir.context.symbol(slot.name), value));
+            }
+        }
+        blob.expect_done("the last slot")?;
+        Ok(self.ir.context.dictionary(&mut entries))
+    }
+
+    fn read_slot(&mut self, slot: Slot, blob: &mut Cursor<'_>) -> Result<Option<AttrId>> {
+        let context = &mut self.ir.context;
+        let value = match slot.kind {
+            "varint" => context.integer(32, blob.small()?.into()),
+            "overflow" => llvm_overflow_flags(context, blob.index(4, "overflow flags")? as i64),
+            "flag" if blob.byte()? == 0 => context.boolean(false),
+            "flag" => context.attribute(Attribute::Unit),
+            kind if self.container.version >= since::NATIVE_SEGMENT_SIZES
+                && let Some(Ok(count)) = kind.strip_prefix("segments").map(str::parse) =>
+            {
+                context.integer_array(32, &sparse_array(blob, count)?)
+            }
+            kind => {
+                let value = if slot.is_optional { self.optional_attribute(blob)? } else { Some(self.attribute(blob)?) };
+                let is_wrong = value.is_some_and(|value| !is_of_kind(&self.ir.context[value], kind));
+                return if is_wrong { Err(blob.error("the slot holds another kind of attribute")) } else { Ok(value) };
+            }
+        };
+        Ok(Some(value))
+    }
+
+    /// Each number in the blob, with the attribute that it would be in a required and in an optional slot.
+    fn unnamed_slots(&mut self, mut blob: Cursor<'_>) -> Result<AttrId> {
+        let mut described = Vec::new();
+        while let Ok(raw) = blob.varint() {
+            let mut entries = vec![("raw", self.ir.context.integer(64, raw.cast_signed()))];
+            for (reading, index) in [("if_required", Some(raw)), ("if_optional", (raw & 1 == 1).then_some(raw >> 1))] {
+                let index = index.and_then(|index| usize::try_from(index).ok());
+                if let Some(index) = index.filter(|&index| index < self.entries.attribute_count() && !self.is_location_at(index)) {
+                    entries.push((reading, self.attribute_at(index)?));
+                }
+            }
+            described.push(self.ir.context.record(entries));
+        }
+        Ok(self.ir.context.array(described))
+    }
+}
+
+fn is_of_kind(attribute: &Attribute, kind: &str) -> bool {
+    let actual = match attribute {
+        // Nothing speaks against an attribute that we could not decode.
+        Attribute::Unknown { .. } => return true,
+        Attribute::Location(_) => "location",
+        Attribute::Unit => "unit",
+        Attribute::Integer { .. } | Attribute::WideInteger { .. } => "int",
+        Attribute::Float { .. } => "float",
+        Attribute::String { .. } => "string",
+        Attribute::Type(_) => "type",
+        Attribute::Array(_) => "array",
+        Attribute::Dictionary(_) => "dict",
+        Attribute::SymbolRef(_) => "symbol",
+        Attribute::DenseArray { .. } => "dense-array",
+        Attribute::Dense(_) | Attribute::DenseStrings { .. } | Attribute::Resource { .. } | Attribute::Sparse { .. } => "elements",
+        Attribute::AffineMap(_) => "map",
+        Attribute::IntegerSet(_) => "set",
+        Attribute::Strided { .. } | Attribute::Distinct { .. } | Attribute::Dialect { .. } => "other",
+    };
+    match kind {
+        "any" => true,
+        // A dialect's enum may be a subclass of the integer attribute.
+        "other" => matches!(actual, "other" | "int"),
+        "elements" => matches!(actual, "elements" | "other"),
+        _ if kind.starts_with("segments") => actual == "dense-array",
+        _ => kind == actual,
+    }
+}
+
+/// `length` small numbers: the first few in order, or the nonzero ones, each packed with its index.
+fn sparse_array(blob: &mut Cursor<'_>, length: usize) -> Result<Vec<i64>> {
+    let mut values = vec![0; length];
+    let (count, is_sparse) = blob.flagged()?;
+    let index_bits = if is_sparse && count > 0 { blob.index(9, "index width")? } else { 0 };
+    for place in 0..count {
+        let packed = blob.varint()?;
+        let index = if is_sparse { packed & ((1 << index_bits) - 1) } else { place };
+        values[blob.checked_index(index, length, "segment")?] = (packed >> index_bits).cast_signed();
+    }
+    Ok(values)
+}

@@ -1,0 +1,96 @@
+//! Why an input could not be read.
+
+use std::{fmt, io};
+
+/// How many bytes of a line a snippet shows on each side of an error.
+const SNIPPET_REACH: usize = 60;
+
+/// Why an input could not be read. Its text is safe to print to a terminal.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The system could not give the bytes.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// It is some other kind of file.
+    #[error("not MLIR: {0}")]
+    NotMlir(&'static str),
+    /// It is larger than a limit allows.
+    #[error("over the limit on {name}: {most}")]
+    Limit {
+        /// What is limited.
+        name: &'static str,
+        /// The most that is allowed.
+        most: u64,
+    },
+    /// Binary data is damaged.
+    #[error("at byte {offset} ({offset:#x}): {message}")]
+    Binary {
+        /// Where.
+        offset: usize,
+        /// How.
+        message: String,
+    },
+    /// Text does not parse.
+    #[error("line {}, column {}: {message}\n{position}", position.line, position.column)]
+    Text {
+        /// Where.
+        position: TextPosition,
+        /// Why.
+        message: String,
+    },
+}
+
+/// A place in a text. It displays as a snippet of the line with a caret under it.
+#[derive(Debug)]
+pub struct TextPosition {
+    /// From 1.
+    pub line: usize,
+    /// In characters, from 1.
+    pub column: usize,
+    before: String,
+    after: String,
+}
+
+impl Error {
+    pub(crate) fn in_bytecode(error: unlower_mlir::Error) -> Self {
+        Self::Binary { offset: error.offset(), message: printable(&error.to_string()) }
+    }
+
+    pub(crate) fn in_text(text: &[u8], error: &unlower_mlir::Error) -> Self {
+        // An error at the very end is shown on the last line that has something on it.
+        let offset = if error.offset() >= text.len() { text.trim_ascii_end().len() } else { error.offset() };
+        Self::Text { position: TextPosition::of(text, offset), message: printable(&error.to_string()) }
+    }
+}
+
+impl TextPosition {
+    fn of(text: &[u8], offset: usize) -> Self {
+        let (head, tail) = text.split_at(offset);
+        let before = &head[memchr::memrchr(b'\n', head).map_or(0, |newline| newline + 1)..];
+        let after = tail[..memchr::memchr(b'\n', tail).unwrap_or(tail.len())].trim_ascii_end();
+        let shown = |bytes: &[u8]| printable(&String::from_utf8_lossy(bytes).replace('\t', " "));
+        let ellipsis = |side: &[u8]| if side.len() > SNIPPET_REACH { "…" } else { "" };
+        Self {
+            line: 1 + memchr::memchr_iter(b'\n', head).count(),
+            column: 1 + before.iter().filter(|&&byte| byte & 0xC0 != 0x80).count(),
+            before: format!("{}{}", ellipsis(before), shown(&before[before.len().saturating_sub(SNIPPET_REACH)..])),
+            after: format!("{}{}", shown(&after[..after.len().min(SNIPPET_REACH)]), ellipsis(after)),
+        }
+    }
+}
+
+impl fmt::Display for TextPosition {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gutter = self.line.to_string();
+        writeln!(out, " {gutter} | {}{}", self.before, self.after)?;
+        write!(out, " {:1$} | {2:3$}^", "", gutter.len(), "", self.before.chars().count())
+    }
+}
+
+/// `text` with an escape in place of each character that could steer a terminal or reorder a line.
+pub fn printable(text: &str) -> String {
+    let steers = |character: char| character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    text.chars().for_each(|character| if steers(character) { safe.extend(character.escape_default()) } else { safe.push(character) });
+    safe
+}

@@ -1,0 +1,123 @@
+//! The one function behind the command line, the MCP tool and the library.
+
+use std::collections::BTreeMap;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use bytes::Bytes;
+use unlower_ir::Module;
+use unlower_read::{Format, Source};
+
+use crate::Error;
+use crate::report::{self, Summary};
+
+/// Readers and printers recurse as deep as their limits on nesting allow, which a thread's usual stack cannot hold.
+const STACK_BYTES: usize = 64 << 20;
+const OUTPUT_BUFFER_BYTES: usize = 1 << 16;
+
+/// How to read an input. Start from [`Options::default`], and set what you need.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Keep VHLO ops as the file stores them, instead of showing them as StableHLO.
+    pub as_stored: bool,
+    /// Hash the constants, which reads all the weights.
+    pub digests: bool,
+    /// Only read and count: leave weights and source files out of the summary.
+    pub brief: bool,
+    /// Which of the file's modules to read, from 0.
+    pub module: usize,
+    /// The major version of the LLVM that wrote a text. Without it, the syntax is the evidence.
+    pub llvm: Option<u32>,
+}
+
+/// A module that has been read.
+#[derive(Debug)]
+pub struct Analysis {
+    pub(crate) module: Module,
+    pub(crate) source: Source,
+    pub(crate) format: Format,
+    pub(crate) options: Options,
+    /// Whether VHLO ops were turned into StableHLO.
+    pub(crate) was_vhlo: bool,
+}
+
+/// Reads the file at `path`. Its content says what it is, never its name.
+///
+/// # Errors
+/// If the file cannot be opened, is not MLIR, or is damaged.
+pub fn analyze(path: impl AsRef<Path>, options: &Options) -> Result<Analysis, Error> {
+    Analysis::new(unlower_read::load_file(path.as_ref())?, options)
+}
+
+/// Reads a file's content.
+///
+/// # Errors
+/// If it is not MLIR, or is damaged.
+pub fn analyze_bytes(bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Analysis, Error> {
+    Analysis::new(bytes.into().into(), options)
+}
+
+impl Analysis {
+    pub(crate) fn new(stored: Bytes, options: &Options) -> Result<Self, Error> {
+        on_large_stack(|| {
+            let source = Source::new(stored)?;
+            let (format, mut module) = source.read(options.llvm)?;
+            if options.module > 0 {
+                return Err(Error::no_such_module(options.module, 1));
+            }
+            let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut module);
+            Ok(Self { module, source, format, options: options.clone(), was_vhlo })
+        })
+    }
+
+    /// How many ops there are of each name, nested ones and the module itself included.
+    pub fn op_counts(&self) -> BTreeMap<String, usize> {
+        report::op_counts(&self.module)
+    }
+
+    /// What was not understood, a sentence each. If there is nothing, the graph is exact.
+    pub fn limitations(&self) -> &[String] {
+        &self.module.limitations
+    }
+
+    /// One screen for a person to read.
+    pub fn summary(&self) -> String {
+        on_large_stack(|| Summary::of(self).to_string())
+    }
+
+    /// The whole report, with the schema `unlower.ir/1`. For a large module, prefer [`Self::write_json`].
+    pub fn to_json(&self) -> serde_json::Value {
+        on_large_stack(|| serde_json::to_value(report::Report::of(self)).unwrap_or_default())
+    }
+
+    /// Writes the same report, a node at a time.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_json(&self, out: impl Write + Send) -> io::Result<()> {
+        buffered(out, |out| report::Report::of(self).write(out))
+    }
+
+    /// Writes the module as MLIR text in the generic form.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_mlir(&self, out: impl Write + Send) -> io::Result<()> {
+        buffered(out, |out| unlower_mlir::print::write_module(&self.module, out))
+    }
+}
+
+pub(crate) fn buffered<W: Write + Send>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()> + Send) -> io::Result<()> {
+    on_large_stack(|| {
+        let mut out = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
+        write(&mut out).and_then(|()| out.flush())
+    })
+}
+
+pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

@@ -1,0 +1,113 @@
+//! Failures, for people and for programs.
+
+use std::{fmt, io};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use unlower_read::Error as ReadError;
+
+/// Why an input could not be read. Its text says where and why, and is safe to print to a terminal.
+#[derive(Debug)]
+pub struct Error(Box<Failure>);
+
+/// A failure as the MCP tools and `--json` report it.
+#[derive(Debug, Serialize, JsonSchema)]
+pub(crate) struct Failure {
+    /// A stable name for the kind of failure.
+    code: &'static str,
+    /// `invalid_input`, `permission_required` or `execution_failure`.
+    category: &'static str,
+    message: String,
+    /// Whether the same call may succeed later.
+    retryable: bool,
+    remediation: Remediation,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    details: Option<Place>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+struct Remediation {
+    action: &'static str,
+    restart_required: bool,
+}
+
+/// Where in the input.
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+enum Place {
+    Binary { offset: usize },
+    Text { line: usize, column: usize },
+}
+
+/// The JSON that stands in for a report.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct FailureReport<'a> {
+    error: &'a Failure,
+}
+
+const INVALID_INPUT: &str = "invalid_input";
+
+impl Error {
+    fn new(code: &'static str, category: &'static str, message: impl fmt::Display, action: &'static str) -> Self {
+        let remediation = Remediation { action, restart_required: false };
+        Self(Box::new(Failure { code, category, message: message.to_string(), retryable: false, remediation, details: None }))
+    }
+
+    pub(crate) fn invalid_arguments(message: impl fmt::Display) -> Self {
+        Self::new("invalid_arguments", INVALID_INPUT, message, "Correct the arguments.")
+    }
+
+    pub(crate) fn no_such_module(index: usize, count: usize) -> Self {
+        Self::invalid_arguments(format!("there is no module {index}: the file has {count}, and they are numbered from 0"))
+    }
+
+    pub(crate) fn internal(message: impl fmt::Display) -> Self {
+        Self::new("internal_error", "execution_failure", message, "Report this as a bug in unlower, with the input.")
+    }
+
+    /// Puts the input's name in front of the message.
+    pub(crate) fn about(mut self, input: &str) -> Self {
+        self.0.message = format!("{}: {}", unlower_read::printable(input), self.0.message);
+        self
+    }
+
+    pub(crate) fn report(&self) -> FailureReport<'_> {
+        FailureReport { error: &self.0 }
+    }
+
+    /// A stable name for the kind of failure: `file_not_found`, `permission_denied`, `read_failed`, `not_mlir`,
+    /// `limit_exceeded`, `malformed_input` or `invalid_arguments`. Later releases may add more.
+    pub fn code(&self) -> &'static str {
+        self.0.code
+    }
+}
+
+impl From<ReadError> for Error {
+    fn from(error: ReadError) -> Self {
+        let (code, category, action) = match &error {
+            ReadError::Io(io) if io.kind() == io::ErrorKind::NotFound => ("file_not_found", INVALID_INPUT, "Give the path of an existing file."),
+            ReadError::Io(io) if io.kind() == io::ErrorKind::PermissionDenied => {
+                ("permission_denied", "permission_required", "Make the file readable, or copy it to where it is.")
+            }
+            ReadError::Io(_) => ("read_failed", "execution_failure", "Check that the file can be read."),
+            ReadError::NotMlir(_) => ("not_mlir", INVALID_INPUT, "Give a file of MLIR bytecode or text."),
+            ReadError::Limit { .. } => ("limit_exceeded", INVALID_INPUT, "Give the input as a plain file."),
+            ReadError::Binary { .. } | ReadError::Text { .. } => ("malformed_input", INVALID_INPUT, "Repair the file at that place, or write it again."),
+        };
+        let mut failure = Self::new(code, category, &error, action);
+        failure.0.details = match error {
+            ReadError::Binary { offset, .. } => Some(Place::Binary { offset }),
+            ReadError::Text { position, .. } => Some(Place::Text { line: position.line, column: position.column }),
+            _ => None,
+        };
+        failure
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0.message)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,29 @@
+//! Reads MLIR of any version, bytecode or text, into a dataflow graph. No LLVM is needed.
+//!
+//! ```
+//! let text = "func.func @main(%x: tensor<?x4xf32>) -> tensor<?x4xf32> {
+//!     %y = stablehlo.tanh %x : tensor<?x4xf32>
+//!     return %y : tensor<?x4xf32>
+//! }";
+//! let analysis = unlower::analyze_bytes(text, &unlower::Options::default())?;
+//! assert_eq!(analysis.op_counts()["stablehlo.tanh"], 1);
+//!
+//! // The report that `unlower --json` prints. Node 0 is the module, and node 1 the function.
+//! let report = analysis.to_json();
+//! assert_eq!(report["nodes"][2]["results"][0]["shape"], serde_json::json!([null, 4]));
+//! # Ok::<(), unlower::Error>(())
+//! ```
+//!
+//! [`analyze`] does the same for a file, which it maps into memory: weights are not read unless
+//! [`Options::digests`] asks for their hashes.
+
+mod analysis;
+mod cli;
+mod error;
+mod mcp;
+mod report;
+
+pub use analysis::{Analysis, Options, analyze, analyze_bytes};
+#[doc(hidden)]
+pub use cli::main;
+pub use error::Error;

@@ -1,0 +1,5 @@
+//! The `unlower` command.
+
+fn main() -> std::process::ExitCode {
+    unlower::main()
+}

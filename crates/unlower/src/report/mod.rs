@@ -1,0 +1,143 @@
+//! What an analysis says, as JSON and as text. These types are the contract, and the IR is free to change under them.
+
+mod attributes;
+mod digests;
+mod locations;
+mod nodes;
+mod page;
+mod screen;
+mod sections;
+mod summary;
+mod types;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+
+use self::digests::ResourceEntry;
+use self::locations::LocationEntry;
+use self::nodes::{Node, Nodes};
+pub(crate) use self::page::Page;
+pub(crate) use self::sections::Sections;
+pub(crate) use self::summary::{Summary, op_counts};
+use crate::Analysis;
+
+/// Longer text of a type or an attribute is cut.
+const TEXT_LIMIT: usize = 256;
+/// About how many bytes of JSON one attribute's value may take.
+const VALUE_BYTES: usize = 1 << 18;
+
+/// A module as a dataflow graph.
+#[derive(Serialize, JsonSchema)]
+#[schemars(title = "unlower.ir/1")]
+pub(crate) struct Report<'a> {
+    #[serde(flatten)]
+    summary: Summary,
+    /// The file's named blobs.
+    resources: BTreeMap<String, ResourceEntry>,
+    /// Every op in pre-order, the module first. A node's index is its id.
+    #[schemars(with = "Vec<Node>")]
+    nodes: AllNodes<'a>,
+    /// Where ops came from. A location's parts are earlier entries.
+    #[schemars(with = "Vec<LocationEntry>")]
+    #[serde(serialize_with = "locations::serialize_all")]
+    locations: &'a unlower_ir::Context,
+    /// Recognised operators; null, since none are looked for.
+    operators: Option<Vec<Value>>,
+}
+
+/// Makes each node as it is written, so that the report is never in memory whole.
+struct AllNodes<'a>(RefCell<Nodes<'a>>);
+
+impl Serialize for AllNodes<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut nodes = self.0.borrow_mut();
+        serializer.collect_seq(nodes.module.ops().map(|op| nodes.node(op)))
+    }
+}
+
+impl<'a> Report<'a> {
+    pub fn of(analysis: &'a Analysis) -> Self {
+        Self {
+            summary: Summary::of(analysis),
+            resources: digests::resources(analysis),
+            nodes: AllNodes(RefCell::new(Nodes::of(analysis, VALUE_BYTES))),
+            locations: &analysis.module.context,
+            operators: None,
+        }
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        write_json(self, out)
+    }
+}
+
+/// Writes compact JSON, with each item of a top-level list on a line of its own, for `grep` and `head`.
+pub(crate) fn write_json(report: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    report.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, OneItemPerLine { open_lists: 0 }))?;
+    out.write_all(b"\n")
+}
+
+struct OneItemPerLine {
+    open_lists: usize,
+}
+
+impl serde_json::ser::Formatter for OneItemPerLine {
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists += 1;
+        out.write_all(b"[")
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists -= 1;
+        out.write_all(b"]")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        out.write_all(&b",\n"[usize::from(is_first)..1 + usize::from(self.open_lists == 1)])
+    }
+}
+
+/// The JSON Schema of the whole report.
+pub(crate) fn schema() -> Value {
+    schema_of::<Report<'_>>()
+}
+
+pub(crate) fn schema_of<T: JsonSchema>() -> Value {
+    schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>().to_value()
+}
+
+fn json_size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// A name from the input. Bytecode can repeat a very long one for a byte or two each time.
+fn name_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    const LONGEST: usize = 1 << 14;
+    let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
+    if bytes.len() > LONGEST { format!("{text}…").into() } else { text }
+}
+
+/// An integer that every JSON reader holds exactly, or else its digits as a string.
+fn integer(value: i128) -> Value {
+    const LARGEST_EXACT: u128 = 1 << 53;
+    if value.unsigned_abs() <= LARGEST_EXACT { (value as i64).into() } else { value.to_string().into() }
+}
+
+/// A size, stride or offset; null if it is dynamic.
+fn size(value: i64) -> Value {
+    if value == unlower_ir::DYNAMIC { Value::Null } else { integer(value.into()) }
+}
+
+fn float(value: f64) -> Value {
+    match value {
+        _ if value.is_nan() => "NaN".into(),
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ => value.into(),
+    }
+}

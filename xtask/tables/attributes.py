@@ -40,7 +40,7 @@ def spelling(records: Records, attribute: Record) -> str:
     if is_a(attribute, "Property") and "enum" in attribute:
         return f"flags:{attribute.get('mnemonic', '')}:{numbered(records, records[attribute['enum']])}"
     if is_a(attribute, "Property"):
-        return "unit" if attribute["storageType"] == "bool" else "any"
+        return "flag" if attribute["storageType"] == "bool" else "any"
     value_type = attribute.get("valueType") and builtin_type(records[attribute["valueType"]].get("builderCall"))
     for record in with_bases(records, attribute):
         if is_a(record, "AttrDef") and record["mnemonic"]:
@@ -70,4 +70,6 @@ def default(records: Records, attribute: Record) -> str | None:
         return value
     if keyword := re.fullmatch(r"[\w:]*(CConv|Linkage|TailCallKind)::(\w+)", value):
         return f"#llvm.{keyword[1].lower()}<{'ccc' if keyword[2] == 'C' else keyword[2].lower()}>"
+    if "Poison" in attribute["storageType"]:
+        return "#ub.poison"
     return "[]" if value == "{}" and "Array" in attribute["storageType"] else None

@@ -30,17 +30,18 @@ class Tables:
         # Attribute constraints by name: (class stored, spelling). Bindings name them and say no more.
         self.constraints: dict[str, tuple[str, str]] = {}
 
-    def add_cpp(self, header: str, source: str, llvm: int) -> None:
+    def add_cpp(self, header: str, source: str, llvm: int, *, is_release: bool = False) -> None:
         if "::readProperties" in source:
             for op, layout in from_generated_cpp(header, source):
                 if is_covered(op):
-                    self.layouts.add(op, layout, llvm)
+                    self.layouts.add(op, layout, llvm, is_release=is_release)
 
     def add_release(self, release: packages.Release) -> None:
         for stem in (release.include / "mlir" / file for files in UPSTREAM.values() for file in files):
             if not stem.with_suffix(".td").exists():
                 continue
-            self.add_cpp(stem.with_suffix(".h.inc").read_text(), stem.with_suffix(".cpp.inc").read_text(), release.llvm)
+            header, source = (stem.with_suffix(suffix).read_text() for suffix in (".h.inc", ".cpp.inc"))
+            self.add_cpp(header, source, release.llvm, is_release=True)
             records = Records(release.include, stem.with_suffix(".td"))
             for constraint in records.all_of("Attr"):
                 if not constraint["!anonymous"]:
@@ -116,8 +117,8 @@ def main(cache: Path, out: Path) -> None:
             if llvm > NEWEST_RELEASE:
                 tables.add_later_syntax(op, llvm)
     tables.finish()
-    layouts, syntaxes = tables.layouts.versions.items(), tables.syntaxes.items()
-    write(out / "layouts.tsv", [(op, seen, " ".join(map(str, slots))) for op, known in layouts for slots, seen in known.items()])
+    write(out / "layouts.tsv", list(tables.layouts.rows()))
+    syntaxes = tables.syntaxes.items()
     write(out / "syntax.tsv", [(op, seen, "\t".join(columns)) for op, known in syntaxes for columns, seen in known.items()])
 
 

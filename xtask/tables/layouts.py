@@ -51,7 +51,7 @@ def from_generated_cpp(header: str, source: str) -> Iterator[tuple[str, Layout]]
             elif classes[native] == "bool":
                 slots[native] = Slot(native, "flag")
             else:
-                shown_by_name = f"{classes[native]}Attr::get(ctx, propStorage)" in source
+                shown_by_name = re.search(rf"prop\.{native};.{{0,200}}?convertToAttribute\(ctx, propStorage\)", source, re.S)
                 slots[native] = Slot(native, "overflow" if shown_by_name else "varint")
         yield names[cpp_name], tuple(slots.values())
 
@@ -66,10 +66,19 @@ class Layouts:
 
     def __init__(self) -> None:
         self.versions: dict[str, dict[Layout, set[int]]] = defaultdict(lambda: defaultdict(set))
+        # Those that are certain, since they were seen in a release rather than in a snapshot of the main branch.
+        self.releases: dict[tuple[str, Layout], set[int]] = defaultdict(set)
 
-    def add(self, op: str, layout: Layout, llvm: int) -> None:
+    def add(self, op: str, layout: Layout, llvm: int, *, is_release: bool = False) -> None:
         if layout:
             self.versions[op][layout].add(llvm)
+            self.releases[op, layout] |= {llvm} if is_release else set()
+
+    def rows(self) -> Iterator[tuple[str, set[int], str]]:
+        for op, known in self.versions.items():
+            for layout, versions in known.items():
+                releases = ",".join(map(str, sorted(self.releases[op, layout]))) or "none"
+                yield op, versions, f"{releases}\t{' '.join(map(str, layout))}"
 
     def nearest(self, op: str, llvm: int) -> list[Layout]:
         known = self.versions.get(op, {})

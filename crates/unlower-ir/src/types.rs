@@ -39,7 +39,7 @@ pub enum Type {
 /// Real numbers stored as small integers: `real = scale * (stored - zero_point)`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Quantized {
-    /// The type in memory. An integer one is signless; `signed` says how to read it.
+    /// The type in memory.
     pub storage: TypeId,
     /// Whether the stored integers are signed.
     pub signed: bool,

@@ -41,9 +41,14 @@ pub(crate) struct Slot {
     pub kind: &'static str,
 }
 
+/// The releases that are known to have the layout in a row of [`LAYOUTS`].
+pub(crate) fn releases(layout: &str) -> Versions {
+    layout.split('\t').next().and_then(Versions::parse).unwrap_or_default()
+}
+
 /// The slots of a row of [`LAYOUTS`], in wire order.
 pub(crate) fn slots(layout: &'static str) -> impl Iterator<Item = Slot> + Clone {
-    layout.split(' ').filter_map(|slot| {
+    layout.split([' ', '\t']).filter_map(|slot| {
         let (name, kind) = slot.split_once(':')?;
         Some(Slot { name: name.trim_end_matches('?'), is_optional: name.ends_with('?'), kind })
     })

@@ -56,6 +56,14 @@ impl Versions {
         Self(self.0 & !other.0)
     }
 
+    pub fn members(self) -> impl Iterator<Item = u32> {
+        KNOWN.filter(move |member| self.0 >> member & 1 == 1)
+    }
+
+    pub fn oldest(self) -> u32 {
+        self.members().next().unwrap_or(*KNOWN.start())
+    }
+
     pub fn newest(self) -> u32 {
         self.0.checked_ilog2().unwrap_or(0)
     }
@@ -63,7 +71,7 @@ impl Versions {
     /// How far the nearest member is from `version`; from the newest known one, if none is given.
     pub fn distance(self, version: Option<u32>) -> u32 {
         let version = version.unwrap_or(*KNOWN.end());
-        KNOWN.filter(|member| self.0 >> member & 1 == 1).map(|member| member.abs_diff(version)).min().unwrap_or(u32::MAX)
+        self.members().map(|member| member.abs_diff(version)).min().unwrap_or(u32::MAX)
     }
 }
 

@@ -39,7 +39,10 @@ pub enum Format {
         producer: String,
     },
     /// MLIR text.
-    MlirText,
+    MlirText {
+        /// The major versions of LLVM that have all the syntax in it, in order.
+        llvm: Vec<u32>,
+    },
 }
 
 impl Source {
@@ -65,8 +68,8 @@ impl Source {
     /// Reads the module. `llvm` is the major version that wrote a text, if the caller knows it.
     pub fn read(&self, llvm: Option<u32>) -> Result<(Format, Module), Error> {
         let Some(container) = self.container()? else {
-            let module = unlower_mlir::text::read(&self.bytes, llvm).map_err(|error| Error::in_text(&self.bytes, &error))?;
-            return Ok((Format::MlirText, module));
+            let (module, llvm) = unlower_mlir::text::read(&self.bytes, llvm).map_err(|error| Error::in_text(&self.bytes, &error))?;
+            return Ok((Format::MlirText { llvm }, module));
         };
         let module = bytecode::read(&self.bytes, &container).map_err(Error::in_bytecode)?;
         Ok((Format::MlirBytecode { version: container.version, producer: container.producer }, module))

@@ -77,6 +77,13 @@ pub struct OpName<'a> {
     pub registered: Option<bool>,
 }
 
+impl OpName<'_> {
+    /// The whole name. An unregistered op's may have no dot.
+    pub fn full_name(&self) -> Vec<u8> {
+        [self.dialect, if self.name.is_empty() { b"" } else { b"." }, self.name].concat()
+    }
+}
+
 /// A bytecode file's tables of contents. Reading them decodes no op and no attribute.
 #[derive(Debug)]
 pub struct Container<'a> {

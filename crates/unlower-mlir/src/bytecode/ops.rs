@@ -52,7 +52,7 @@ impl Reader<'_> {
     /// Reads every op, and returns the property blobs that are still to be named.
     pub(super) fn read_ops(&mut self) -> Result<Vec<Stored>> {
         let mut cursor = self.container.required(SectionId::Ops)?;
-        let names = self.container.op_names.iter().map(|op| self.ir.context.symbol([op.dialect, b".", op.name].concat())).collect();
+        let names = self.container.op_names.iter().map(|op| self.ir.context.symbol(op.full_name())).collect();
         let module = self.ir.context.symbol("builtin.module");
         let mut ops = OpReader { reader: self, names, slots: Vec::new(), forward: Vec::new(), stored: Vec::new(), region: Region::default() };
         let mut after_header = cursor.clone();

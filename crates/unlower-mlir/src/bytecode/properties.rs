@@ -11,7 +11,7 @@ use super::container::{SectionId, since};
 use super::cursor::Cursor;
 use crate::dialects::llvm_overflow_flags;
 use crate::error::{Error, Result, excerpt};
-use crate::tables::{LAYOUTS, Slot, slots};
+use crate::tables::{LAYOUTS, Slot, releases, slots};
 use crate::versions::Versions;
 
 /// An op that has properties: its entry in the table of op names, and in the table of blobs.
@@ -24,6 +24,8 @@ pub(super) struct Stored {
 /// One way to read all the blobs of an op.
 struct Reading {
     versions: Versions,
+    /// Lower is likelier: whether the producer is not a release with this layout, and how far it is from one that has it.
+    unlikeliness: (bool, u32),
     dictionaries: Vec<AttrId>,
 }
 
@@ -58,23 +60,25 @@ impl<'a> Reader<'a> {
         if blobs.is_empty() || op.registered == Some(false) {
             return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect();
         }
-        let name = [op.dialect, b".", op.name].concat();
-        let mut readings = Vec::new();
+        let name = op.full_name();
+        let (producer, mut readings) = (&self.container.producer, Vec::new());
+        let (hint, is_snapshot) = (Versions::of_producer(producer), producer.ends_with("git"));
         for (versions, layout) in LAYOUTS.rows(&name) {
+            let is_of_release = hint.is_some() && !is_snapshot && releases(layout).distance(hint) == 0;
+            let unlikeliness = (!is_of_release, versions.distance(hint));
             match blobs.iter().map(|blob| self.read_blob(layout, blob.clone())).collect() {
-                Ok(dictionaries) => readings.push(Reading { versions, dictionaries }),
+                Ok(dictionaries) => readings.push(Reading { versions, unlikeliness, dictionaries }),
                 Err(error) if Error::is_final(&error) => return Err(error),
                 Err(_) => {}
             }
         }
-        let hint = Versions::of_producer(&self.container.producer);
-        readings.sort_by_key(|reading| reading.versions.distance(hint));
+        readings.sort_by_key(|reading| reading.unlikeliness);
         let name = excerpt(&name);
         let Some((best, others)) = readings.split_first() else {
             self.notes.add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
             return blobs.iter().map(|blob| self.unnamed_slots(blob.clone())).collect();
         };
-        let is_certain = |other: &Reading| hint.is_some() && best.versions.distance(hint) == 0 && other.versions.distance(hint) > 0;
+        let is_certain = |other: &Reading| hint.is_some() && best.unlikeliness.1 == 0 && other.unlikeliness > best.unlikeliness;
         if others.iter().any(|other| other.dictionaries != best.dictionaries && !is_certain(other)) {
             let llvm = best.versions.newest();
             self.notes.add(format!("Several layouts fit the properties of `{name}`; their names are those of LLVM {llvm}, and may be wrong"));

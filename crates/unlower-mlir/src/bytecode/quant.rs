@@ -7,6 +7,7 @@ use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::quant;
 use crate::error::Result;
+use crate::versions::Versions;
 
 pub(super) fn double(cursor: &mut Cursor<'_>) -> Result<u64> {
     cursor.signed().map(i64::cast_unsigned)
@@ -36,9 +37,14 @@ impl Reader<'_> {
     }
 
     fn quantized_start(&mut self, has_expressed: bool, cursor: &mut Cursor<'_>) -> Result<Quantized> {
+        let (signed, mut storage) = (cursor.varint()? & 1 == 1, self.ty(cursor)?);
+        // These versions print `ui8` and `u8` alike, and the flag says the same.
+        if let (&Type::Integer { width, .. }, Some(..=22)) = (&self.ir.context[storage], Versions::of_producer(&self.container.producer)) {
+            storage = self.ir.context.ty(Type::int(width));
+        }
         Ok(Quantized {
-            signed: cursor.varint()? & 1 == 1,
-            storage: self.ty(cursor)?,
+            signed,
+            storage,
             expressed: has_expressed.then(|| self.ty(cursor)).transpose()?,
             range: (0, 0),
             scheme: Scheme::Any,

@@ -2,20 +2,26 @@
 
 use unlower_ir::{AttrId, Context};
 
+use crate::print::listed;
+
+const MOST_UNUSED: usize = 16;
+
 /// For the input, the kernel and the output: the letters of the two dimensions that are not spatial.
 pub(crate) const LETTERS: [[&str; 2]; 3] = [["b", "f"], ["i", "o"], ["b", "f"]];
 
-/// Spells the nine fields of the record; `None` unless each tensor's dimensions are a permutation.
+/// Spells the nine fields of the record; `None` if two of a tensor's dimensions are one.
 pub(crate) fn layout_text(context: &Context, fields: &[AttrId]) -> Option<String> {
     let mut tensors = fields.chunks_exact(3).zip(LETTERS).map(|(fields, letters)| {
         let spatial = context.as_integers(fields[2])?;
         let lettered = [context.as_integer(fields[0])?, context.as_integer(fields[1])?];
-        let mut labels = vec![None; 2 + spatial.len()];
+        // MHLO allows dimensions that are neither spatial nor lettered.
+        let (count, last) = (2 + spatial.len(), *spatial.iter().chain(&lettered).max()?);
+        let mut labels = vec![None; usize::try_from(last).ok().filter(|&last| last < count + MOST_UNUSED)? + 1];
         let numbered = (0..).map(|index: usize| index.to_string()).zip(spatial);
         for (label, dimension) in letters.map(String::from).into_iter().zip(lettered).chain(numbered) {
-            *labels.get_mut(usize::try_from(dimension).ok()?)? = Some(label);
+            labels.get_mut(usize::try_from(dimension).ok()?)?.replace(label).is_none().then_some(())?;
         }
-        Some(labels.into_iter().collect::<Option<Vec<_>>>()?.join(", "))
+        Some(listed(labels.iter().map(|label| label.as_deref().unwrap_or("?"))))
     });
     Some(format!("[{}]x[{}]->[{}]", tensors.next()??, tensors.next()??, tensors.next()??))
 }

@@ -14,7 +14,9 @@ pub fn float_text(kind: FloatKind, bits: u128) -> String {
     let (digits, exponent) = decimal(significand, power, 6);
     let leading = exponent + digits.len() as i32 - 1;
     let short = format!("{sign}{}.{:0<6}e{leading:+03}", &digits[..1], &digits[1..]);
-    if short.parse().is_ok_and(|value| kind.round(value) == bits) {
+    // For a format wider than the double that we parse with, only an exact match can be trusted.
+    let can_tell = kind.precision() <= FloatKind::F64.precision() || decimal(significand, power, 36).0 == digits;
+    if can_tell && short.parse().is_ok_and(|value| kind.round(value) == bits) {
         return short;
     }
     // MLIR reads decimals through a double, which would lose the rest.

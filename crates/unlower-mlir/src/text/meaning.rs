@@ -3,7 +3,7 @@
 //! Most bodies are a keyword, a list or `name = value` pairs, and are read as such whatever the dialect.
 //! A body that is none of these has no meaning, and only its text is kept.
 
-use unlower_ir::{AttrId, Attribute};
+use unlower_ir::{AttrId, Attribute, NamedAttribute};
 
 use super::Parser;
 use super::dialect_terms::Term;
@@ -66,15 +66,26 @@ impl<'s> Parser<'s, '_> {
     fn plain_body(&mut self) -> Result<AttrId> {
         let mut ahead = self.text;
         if ahead.eat(b'<') && (ahead.peek() == b'>' || ahead.word_or_string("a name").is_ok() && ahead.peek() == b'=') {
-            return self.plain_fields(b"<>");
+            return self.plain_fields();
         }
         let items = self.list(b"<>", Self::plain_value)?;
         Ok(if let [only] = items[..] { only } else { self.context().array(items) })
     }
 
-    fn plain_fields(&mut self, brackets: &[u8; 2]) -> Result<AttrId> {
+    fn plain_field(&mut self) -> Result<NamedAttribute> {
+        let name = self.text.word_or_string("a field's name")?;
+        self.text.expect(b'=')?;
+        Ok((self.context().symbol(name), self.plain_value()?))
+    }
+
+    fn plain_fields(&mut self) -> Result<AttrId> {
         let (at, mut entries) = (self.text.at, Vec::new());
-        self.entries(brackets, &mut entries, |parser, _| parser.plain_value())?;
+        self.text.expect(b'<')?;
+        // StableHLO allows a comma after the last field.
+        while !self.text.eat(b'>') {
+            entries.push(self.plain_field()?);
+            self.text.eat(b',');
+        }
         self.unique_dictionary(&mut entries, at)
     }
 
@@ -102,9 +113,7 @@ impl<'s> Parser<'s, '_> {
         if self.text.eat_token("raw") {
             let mut entries = Vec::new();
             while entries.is_empty() || self.text.eat(b',') {
-                let name = self.text.word("a field's name")?;
-                self.text.expect(b'=')?;
-                entries.push((self.context().symbol(name), self.plain_value()?));
+                entries.push(self.plain_field()?);
             }
             return self.unique_dictionary(&mut entries, self.text.at);
         }
@@ -113,11 +122,12 @@ impl<'s> Parser<'s, '_> {
             let start = self.text;
             let labels = self.text.list(b"[]", |text| match text.peek() {
                 b'0'..=b'9' => text.unsigned().map(|index| index.to_string()),
+                b'?' if text.eat(b'?') => Ok("?".to_owned()),
                 _ => text.word("a dimension's label").map(|word| String::from_utf8_lossy(word).into_owned()),
             })?;
             let places: hashbrown::HashMap<&str, i64> = labels.iter().map(String::as_str).zip(0..).collect();
             let place = |label: &str| places.get(label).copied().ok_or_else(|| start.error(format!("no dimension is labelled `{label}`")));
-            let spatial = (0..labels.len().saturating_sub(2)).map(|index| place(&index.to_string())).collect::<Result<Vec<_>>>()?;
+            let spatial = (0..labels.iter().filter(|label| *label != "?").count().saturating_sub(2)).map(|index| place(&index.to_string())).collect::<Result<Vec<_>>>()?;
             let context = &mut self.ir.context;
             values.extend([context.integer(64, place(letters[0])?), context.integer(64, place(letters[1])?), context.integer_array(64, &spatial)]);
             if !after.is_empty() {

@@ -37,16 +37,15 @@ use crate::versions::Versions;
 
 /// Reads the module that `source` spells. Loose ops get an implicit `builtin.module`.
 /// Large constants share `source` instead of copying it. `llvm` is the producer's major version, if it is known.
-pub fn read(source: &Bytes, llvm: Option<u32>) -> Result<Module> {
-    let (module, evidence) = read_as(source, llvm.map_or(Versions::ALL, Versions::nearest_to))?;
+/// Also returns the versions that could have written the text.
+pub fn read(source: &Bytes, llvm: Option<u32>) -> Result<(Module, Vec<u32>)> {
+    let (mut module, mut evidence) = read_as(source, llvm.map_or(Versions::ALL, Versions::nearest_to))?;
     // Something late in the file may rule out the version by which an earlier op was read.
-    match evidence.versions_to_retry_with() {
-        Some(versions) => {
-            drop(module);
-            read_as(source, versions).map(|(module, _)| module)
-        }
-        None => Ok(module),
+    if let Some(versions) = evidence.versions_to_retry_with() {
+        drop(module);
+        (module, evidence) = read_as(source, versions)?;
     }
+    Ok((module, evidence.possible().members().collect()))
 }
 
 fn read_as(source: &Bytes, versions: Versions) -> Result<(Module, Evidence)> {

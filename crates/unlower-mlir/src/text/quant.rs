@@ -66,8 +66,8 @@ impl Parser<'_, '_> {
         let (storage, signed) = match self.text.word("a storage type")? {
             [b'u', digits @ ..] if let Some(width @ 1..=64) = decimal(digits) => (Type::int(width as u32), false),
             word => match super::types::scalar_type(word).ok_or_else(|| start.expected("a storage type"))? {
-                Type::Integer { width, signedness } => (Type::int(width), signedness != Signedness::Unsigned),
-                float => (float, true),
+                unsigned @ Type::Integer { signedness: Signedness::Unsigned, .. } => (unsigned, false),
+                other => (other, true),
             },
         };
         let range = match self.text.peek() {

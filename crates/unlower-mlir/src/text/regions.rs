@@ -121,7 +121,7 @@ impl<'s> Parser<'s, '_> {
                 last = Some(self.op()?);
             }
             let is_last = self.text.eat(b'}');
-            if let Some(terminator) = form.terminator.filter(|&name| is_last && last.is_none_or(|last| self.ir[last].name != name)) {
+            if let Some(terminator) = form.terminator.filter(|&name| is_last && last.is_none_or(|last| !self.is_terminator(last, name))) {
                 self.add_terminator(terminator, last.filter(|_| form.yields_last_results));
             }
             self.ir.close_block(block);
@@ -129,6 +129,11 @@ impl<'s> Parser<'s, '_> {
                 return Ok(());
             }
         }
+    }
+
+    /// Another version may end the block with another op, as `scf.parallel` did with `scf.yield`.
+    fn is_terminator(&self, op: OpId, expected: Symbol) -> bool {
+        self.ir[op].name == expected || self.ir.name(op).ends_with(b".yield")
     }
 
     fn add_terminator(&mut self, name: Symbol, yielded: Option<OpId>) {

@@ -44,7 +44,7 @@ impl<'s> Parser<'s, '_> {
         attributes.dedup_by_key(|entry| entry.0);
         self.ir[op].attributes = self.context().dictionary(&mut attributes);
         let name = excerpt(self.ir.name(op));
-        self.notes.add(format!("{why} `{name}`: its operands are in the order of the text, and it may lack attributes and types"));
+        self.notes.add(format!("The syntax of `{name}` {why}, so its operands are in the text's order, and it may lack attributes and types"));
         Ok(op)
     }
 
@@ -113,6 +113,12 @@ impl<'s> Parser<'s, '_> {
         let mut argument = Argument::new(Definition { name: operand.name, count: 1, at: operand.at }, TypeId::UNKNOWN);
         if !sighted.closers.is_empty() {
             argument.ty = self.attempt(|parser| parser.text.expect(b':').and_then(|()| parser.ty()))?.unwrap_or(TypeId::UNKNOWN);
+        }
+        // A location at the end of the line is the op's own.
+        let before = self.text;
+        match self.trailing_location()? {
+            Some(location) if self.text.is_on_same_line() && self.text.peek() != b'}' => argument.location = location,
+            _ => self.text = before,
         }
         sighted.arguments.push((argument, operand));
         Ok(())

@@ -111,6 +111,11 @@ impl fmt::Display for Summary {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
         field(out, "Format", self.format_words())?;
         self.input.producer.iter().try_for_each(|producer| field(out, "Producer", [producer]))?;
+        match self.input.llvm_versions.as_deref() {
+            Some([only]) => field(out, "Producer", [format!("not named; the syntax fits LLVM {only}")])?,
+            Some([oldest, .., newest]) => field(out, "Producer", [format!("not named; the syntax fits LLVM {oldest} to {newest}")])?,
+            _ => {}
+        }
         self.modules.iter().flat_map(|module| &module.name).try_for_each(|name| field(out, "Module", [name]))?;
         let dialects = by_count(&self.dialects).into_iter().map(|(name, count)| format!("{name} ({})", grouped(count)));
         field(out, "Dialects", with_commas(first(dialects, 2 * MOST_ITEMS)))?;

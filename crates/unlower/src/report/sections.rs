@@ -57,7 +57,7 @@ impl<'a> Sections<'a> {
             sections: sections.map(|one| Section { id: one.id, name: one.name, offset: one.contents.start, size: one.contents.len() }).collect(),
             dialects: container.dialects.iter().map(|one| Dialect { name: text(one.name), version: one.version.map(hexadecimal) }).collect(),
             op_names: (container.op_names.iter())
-                .map(|op| OpName { name: format!("{}.{}", text(op.dialect), text(op.name)), registered: op.registered })
+                .map(|op| OpName { name: String::from_utf8_lossy(&op.full_name()).into_owned(), registered: op.registered })
                 .collect(),
             strings: container.strings().map(text).collect(),
             producer: container.producer,

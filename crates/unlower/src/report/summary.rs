@@ -47,6 +47,9 @@ pub(super) struct Input {
     pub bytecode_version: Option<u64>,
     /// The writer's name for itself. Text has none.
     pub producer: Option<String>,
+    /// For text: the major versions of LLVM that have all its syntax. Where they differ in what a syntax means, it is
+    /// read as the newest.
+    pub llvm_versions: Option<Vec<u32>>,
     /// The size of the file.
     pub bytes: usize,
     /// `gzip`, or null.
@@ -173,15 +176,16 @@ pub(super) fn by_count(counts: &BTreeMap<String, usize>) -> Vec<(&str, usize)> {
 
 impl Input {
     fn of(analysis: &Analysis) -> Self {
-        let (format, bytecode_version, producer) = match &analysis.format {
-            Format::MlirBytecode { version, producer } => ("mlir-bytecode", Some(*version), Some(short(producer.as_bytes()))),
-            Format::MlirText => ("mlir-text", None, None),
+        let (format, bytecode_version, producer, llvm_versions) = match &analysis.format {
+            Format::MlirBytecode { version, producer } => ("mlir-bytecode", Some(*version), Some(short(producer.as_bytes())), None),
+            Format::MlirText { llvm } => ("mlir-text", None, None, Some(llvm.clone())),
         };
         let source = &analysis.source;
         Self {
             format,
             bytecode_version,
             producer,
+            llvm_versions,
             bytes: source.stored_size,
             compression: source.was_compressed.then_some("gzip"),
             encoding: source.encoding.map(|encoding| if encoding == Encoding::Utf16 { "utf-16" } else { "utf-8" }),

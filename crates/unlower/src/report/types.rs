@@ -57,7 +57,10 @@ impl TypeEntry {
         let element = ty.element().or(is_scalar.then(|| context.plain_type(id))).filter(|&element| element != TypeId::UNKNOWN);
         let quantized = element.and_then(|element| if let Type::Quantized(quantized) = &context[element] { Some(quantized) } else { None });
         let dtype = match quantized {
-            Some(quantized) => Some(format!("{}{}", if quantized.signed { "" } else { "u" }, type_text(context, quantized.storage, TEXT_LIMIT))),
+            Some(quantized) if let Type::Integer { width, .. } = context[quantized.storage] => {
+                Some(format!("{}{width}", if quantized.signed { "i" } else { "ui" }))
+            }
+            Some(quantized) => Some(type_text(context, quantized.storage, TEXT_LIMIT)),
             None => element.map(|element| type_text(context, element, TEXT_LIMIT)),
         };
         let sizes = |sizes: &[i64]| (sizes.len() <= HIGHEST_RANK).then(|| sizes.iter().copied().map(size).collect());

@@ -37,7 +37,7 @@ static WRITTEN: LazyLock<Vec<Written>> = LazyLock::new(|| {
 pub(super) struct Candidates {
     pub name: Symbol,
     pub syntaxes: Vec<Syntax>,
-    /// The attributes that only some versions have.
+    /// The attributes that older versions lack.
     pub telling_attributes: Vec<(Symbol, Versions)>,
     /// The syntax that fitted best when all were last tried, and how often they have been.
     pub preferred: Cell<usize>,
@@ -104,7 +104,9 @@ fn telling_attributes(syntaxes: &[Syntax]) -> Vec<(Symbol, Versions)> {
             }
         }
     }
-    telling.retain(|&(_, versions)| versions != all);
+    // An op can carry any attribute, so one that later versions dropped says nothing against them.
+    telling.iter_mut().for_each(|(_, versions)| *versions = Versions::since(versions.oldest()));
+    telling.retain(|&(_, versions)| !all.without(versions).is_empty());
     telling
 }
 

@@ -113,7 +113,7 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         if ends_here || self.parser.is_at_end_of_op() { Ok(()) } else { Err(self.parser.text.expected("the end of the op")) }
     }
 
-    /// Whether the syntax fits, and then whether the op also has the operands and attributes of its signature.
+    /// Whether the syntax fits, and then whether the op also has the operands, results and attributes of its signature.
     pub fn try_out(&mut self) -> Result<bool> {
         match self.read() {
             Err(_) if self.has_reached_region => return Ok(true),
@@ -123,7 +123,12 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         let has_operands = groups.all(|(index, group)| group.arity != Arity::One || self.operand_count(index) == 1);
         let is_implied = |spec: &AttributeSpec| self.syntax.operands.iter().any(|group| group.arity == Arity::Nested(spec.name));
         let is_given = |spec: &AttributeSpec| spec.is_optional || is_implied(spec) || self.get(spec.name).is_some();
-        Ok(has_operands && self.syntax.attributes.iter().all(is_given))
+        // Printers name every result.
+        let has_results = match self.named_results {
+            0 => self.syntax.results.iter().all(|group| group.arity != Arity::One),
+            _ => !self.syntax.results.is_empty(),
+        };
+        Ok(has_operands && has_results && self.syntax.attributes.iter().all(is_given))
     }
 
     /// An attribute that is written out, and that only some versions have, is evidence. An implied one is not.

@@ -9,7 +9,7 @@ use crate::text::Parser;
 use crate::versions::Versions;
 
 pub(in crate::text) struct Evidence {
-    pub possible: Versions,
+    possible: Versions,
     /// The versions of each syntax that was chosen among several.
     chosen: Vec<Versions>,
 }
@@ -27,14 +27,25 @@ impl Evidence {
         }
     }
 
+    /// The versions to read the text as. The tables give LLVM 18 the syntax of both its neighbours, so it is
+    /// nearly always possible, and counts only if it alone is.
+    #[inline]
+    pub fn likely(&self) -> Versions {
+        Some(self.possible.without(Versions::between(18, 18))).filter(|others| !others.is_empty()).unwrap_or(self.possible)
+    }
+
+    pub fn possible(&self) -> Versions {
+        self.possible
+    }
+
     pub fn chose(&mut self, versions: Versions) {
-        if self.possible.overlaps(versions) && !self.chosen.contains(&versions) {
+        if self.likely().overlaps(versions) && !self.chosen.contains(&versions) {
             self.chosen.push(versions);
         }
     }
 
     pub fn versions_to_retry_with(&self) -> Option<Versions> {
-        self.chosen.iter().any(|versions| !versions.overlaps(self.possible)).then_some(self.possible)
+        self.chosen.iter().any(|versions| !versions.overlaps(self.likely())).then_some(self.possible)
     }
 }
 
@@ -64,7 +75,7 @@ impl Parser<'_, '_> {
     fn agreed_defaults(&mut self, op: Symbol) -> Vec<Default> {
         let name = self.ir.context[op].to_vec();
         let candidates = Candidates::of(self.context(), &name);
-        let possible = Some(self.evidence.possible).filter(|possible| possible.overlaps(candidates.versions())).unwrap_or(Versions::ALL);
+        let possible = Some(self.evidence.likely()).filter(|possible| possible.overlaps(candidates.versions())).unwrap_or(Versions::ALL);
         let live: Vec<_> = candidates.syntaxes.iter().filter(|syntax| syntax.versions.overlaps(possible)).collect();
         let mut defaults = Vec::new();
         for spec in live.first().into_iter().flat_map(|newest| &newest.attributes) {

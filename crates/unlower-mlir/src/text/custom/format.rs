@@ -134,7 +134,7 @@ impl Reading<'_, '_, '_> {
 
     #[inline]
     pub fn attributes(&mut self, has_keyword: bool) -> Result<()> {
-        if !matches!(self.parser.text.peek(), b':' | b'{') {
+        if matches!(self.parser.text.peek(), b',' | b'<' | b'A'..=b'z') && self.parser.text.peek_word() != b"loc" {
             self.clauses()?;
         }
         let is_present = if has_keyword { self.text().eat_token("attributes") } else { self.parser.text.peek() == b'{' };
@@ -144,13 +144,17 @@ impl Reading<'_, '_, '_> {
     /// A dictionary, in which the op's own attributes may be written in short.
     pub fn entries(&mut self, brackets: &[u8; 2]) -> Result<()> {
         let (op, syntax, is_full) = (self.name, self.syntax, brackets == b"{}");
-        let mut entries = Vec::new();
+        let (mut entries, in_syntax) = (Vec::new(), self.draft.attributes.len());
         self.parser.entries(brackets, &mut entries, |parser, name| match syntax.attribute(name) {
             Some(spec) if !is_full || parser.is_at_enum_case(spec.spelling) => parser.spelled_attribute(op, spec.spelling),
             _ => parser.attribute(),
         })?;
         for entry in entries {
             self.observe_written(entry.0);
+            // LLVM 17 prints some attributes both in the op's syntax and in its dictionary.
+            if self.draft.attributes[..in_syntax].contains(&entry) {
+                continue;
+            }
             let is_native = syntax.attributes.iter().any(|spec| spec.symbol == entry.0 && super::spelling::is_native(spec.spelling));
             if is_native { &mut self.draft.properties } else { &mut self.draft.attributes }.push(entry);
         }
@@ -173,15 +177,16 @@ impl Reading<'_, '_, '_> {
     /// `name = value`, `name(value)`, `name<value>` or a bare `name`, for the op's own attributes in any order.
     fn clauses(&mut self) -> Result<()> {
         let (syntax, start) = (self.syntax, self.parser.text.at);
-        while syntax.versions.overlaps(WITH_CLAUSES) && self.parser.text.is_on_same_line() {
+        while !syntax.attributes.is_empty() && syntax.versions.overlaps(WITH_CLAUSES) && self.parser.text.is_on_same_line() {
             let mut ahead = self.parser.text;
             ahead.eat(b',');
-            let Some(spec) = syntax.attribute(ahead.peek_word()).filter(|spec| self.get(spec.name).is_none()) else {
+            let word = ahead.peek_word();
+            let Some(spec) = syntax.clause(word).filter(|spec| self.get(spec.name).is_none()) else {
                 self.properties()?;
                 break;
             };
-            ahead.advance(spec.name.len());
-            let is_in_parentheses = !ahead.eat(b'=') && spec.spelling != "unit" && ahead.eat(b'(');
+            ahead.advance(word.len());
+            let is_in_parentheses = !ahead.eat(b'=') && !matches!(spec.spelling, "unit" | "flag") && ahead.eat(b'(');
             self.parser.text = ahead;
             self.variable(syntax.target(spec.name))?;
             if is_in_parentheses {

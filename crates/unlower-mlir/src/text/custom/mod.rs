@@ -36,7 +36,7 @@ impl<'s> Parser<'s, '_> {
         let candidates = self.op_name()?;
         let start = self.text;
         let error = match &candidates.syntaxes[..] {
-            [] => return self.unknown_op(candidates.name, named_results, "The syntax is not known of"),
+            [] => return self.unknown_op(candidates.name, named_results, "is not known"),
             [only] => match self.read_as(&candidates, only, named_results) {
                 Err(error) => error,
                 done => return done,
@@ -54,7 +54,7 @@ impl<'s> Parser<'s, '_> {
         }
         self.text = start;
         let (line, _) = self.lines.locate(self.source, start.previous_end);
-        self.unknown_op(candidates.name, named_results, &format!("No known syntax fits line {line} ({error}), a"))
+        self.unknown_op(candidates.name, named_results, &format!("on line {line} fits no known version ({error})"))
     }
 
     fn op_name(&mut self) -> Result<Rc<Candidates>> {
@@ -89,7 +89,7 @@ impl<'s> Parser<'s, '_> {
 
     fn read_as_best(&mut self, candidates: &Candidates, named_results: usize) -> Result<OpId> {
         let (start, preferred) = (self.text, &candidates.syntaxes[candidates.preferred.get()]);
-        if candidates.trials.get() >= TRIALS && preferred.versions.overlaps(self.evidence.possible) {
+        if candidates.trials.get() >= TRIALS && preferred.versions.overlaps(self.evidence.likely()) {
             match self.read_as(candidates, preferred, named_results) {
                 Err(error) if !error.is_final() => self.text = start,
                 done => return done,
@@ -118,7 +118,7 @@ impl<'s> Parser<'s, '_> {
         let versions = |index: usize| candidates.syntaxes[index].versions;
         let complete = fitting.iter().filter(|fit| fit.0).fold(Versions::default(), |all, fit| all | versions(fit.1));
         self.evidence.observe(complete);
-        let rank = |&(is_complete, index): &(bool, usize)| (!is_complete, !versions(index).overlaps(self.evidence.possible), index);
+        let rank = |&(is_complete, index): &(bool, usize)| (!is_complete, !versions(index).overlaps(self.evidence.likely()), index);
         let name = || start.error(format!("no syntax fits `{}`", excerpt(&self.ir.context[candidates.name])));
         fitting.into_iter().min_by_key(rank).map(|fit| fit.1).ok_or_else(|| furthest.unwrap_or_else(name))
     }

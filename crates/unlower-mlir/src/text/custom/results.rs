@@ -37,12 +37,16 @@ impl Reading<'_, '_, '_> {
         if sources.is_empty() && self.spec(target).is_ok() {
             sources.push(TypeId::UNKNOWN);
         }
+        if how == "boolean" {
+            sources = sources.into_iter().map(|ty| self.builtin_vector(ty).unwrap_or(ty)).collect();
+        }
         let context = self.context();
         if how == "tensors" {
             sources.retain(|&ty| matches!(context[ty], Type::Tensor { .. }));
         }
         let derived = |source: TypeId| match (how, &context[source]) {
             (_, Type::Unknown) | ("same" | "tensors", _) => source,
+            ("element", Type::Complex(part)) => *part,
             ("element", ty) => ty.element().unwrap_or(source),
             ("tensor", Type::MemRef { shape, element, .. }) => context.ty(Type::Tensor { shape: shape.clone(), element: *element, encoding: None }),
             ("boolean", _) => {

@@ -10,7 +10,7 @@ use crate::text::types::scalar_type;
 /// Whether the value is a property that is no attribute in MLIR, and so must be printed among the properties.
 #[inline]
 pub(super) fn is_native(spelling: &str) -> bool {
-    spelling.starts_with("flags")
+    spelling.starts_with("flag")
 }
 
 /// The number of an enum's case, in a list like `a=0,b=1`.
@@ -29,11 +29,11 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn spelled_attribute(&mut self, op: Symbol, spelling: &'static str) -> Result<AttrId> {
         let (kind, detail) = spelling.split_once(':').unwrap_or((spelling, ""));
         match (kind, self.text.peek()) {
-            ("unit", _) => Ok(self.context().attribute(Attribute::Unit)),
+            ("unit" | "flag", _) => Ok(self.context().attribute(Attribute::Unit)),
             ("name", _) => self.text.symbol_name().map(|name| self.context().string(name)),
             ("string", _) => self.string_attribute(),
             ("type", _) => self.type_attribute(),
-            ("bool", b't' | b'f') | ("any", _) => self.attribute(),
+            ("bool" | "number", b't' | b'f') | ("any", _) => self.attribute(),
             ("bool", _) => Err(self.text.expected("`true` or `false`")),
             ("array", b'[') => self.integer_array(detail[1..].parse().unwrap_or(64)),
             ("tensor", b'[') => self.integer_list_as_tensor(detail),
@@ -76,7 +76,8 @@ impl<'s> Parser<'s, '_> {
 
     pub(super) fn flag_bits(&mut self, detail: &str) -> Result<i64> {
         let (keyword, cases) = detail.split_once(':').unwrap_or_default();
-        let (is_named, mut bits) = (!keyword.is_empty(), 0);
+        // A default is given as a bare case.
+        let (is_named, mut bits) = (!keyword.is_empty() && self.text.source != b"none", 0);
         if is_named {
             self.text.expect_token(keyword).and_then(|()| self.text.expect(b'<'))?;
         }

@@ -120,6 +120,18 @@ impl Syntax {
         self.attributes.iter().find(|spec| spec.name.as_bytes() == name)
     }
 
+    /// The attribute that a clause starting with `word` gives, unless the format has a use of its own for that word.
+    pub fn clause(&self, word: &[u8]) -> Option<&AttributeSpec> {
+        let letters = |name: &[u8]| name.iter().filter(|&&letter| letter != b'_').map(u8::to_ascii_lowercase).collect::<Vec<_>>();
+        let name: &[u8] = match word {
+            b"fastmath" if self.attribute(word).is_none() => b"fastmathFlags",
+            b"weights" => b"branch_weights",
+            _ => word,
+        };
+        let is_keyword = self.format.iter().any(|element| matches!(element, Element::Token(token) if token.as_bytes() == word));
+        (!word.is_empty() && !is_keyword).then(|| self.attributes.iter().find(|spec| letters(spec.name.as_bytes()) == letters(name)))?
+    }
+
     pub fn target(&self, name: &str) -> Target {
         let place = |groups: &[Group]| groups.iter().position(|group| group.name == name);
         (place(&self.operands).map(Target::Operand))

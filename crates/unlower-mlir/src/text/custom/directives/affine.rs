@@ -88,7 +88,7 @@ fn parallel_steps(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Resu
         Some((versions, names.iter().map(|name| case_number(cases, name)).collect::<Option<Vec<_>>>()?))
     };
     let evidence = &mut reading.parser.evidence;
-    let fitting = SYNTAX.rows(b"memref.atomic_rmw").filter_map(numbered).min_by_key(|fit| !evidence.possible.overlaps(fit.0));
+    let fitting = SYNTAX.rows(b"memref.atomic_rmw").filter_map(numbered).min_by_key(|fit| !evidence.likely().overlaps(fit.0));
     let (versions, kinds) = fitting.ok_or_else(|| start.error("unknown kind of reduction"))?;
     if !kinds.is_empty() {
         evidence.chose(versions);

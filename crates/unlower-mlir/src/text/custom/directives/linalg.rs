@@ -1,6 +1,6 @@
 //! Linalg's traits and short-form bodies.
 
-use unlower_ir::{AttrId, Attribute, TypeId};
+use unlower_ir::{AttrId, Attribute, Type, TypeId};
 
 use super::Directive;
 use crate::error::Result;
@@ -39,7 +39,11 @@ fn payload(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
 }
 
 pub(super) fn element_types(reading: &Reading<'_, '_, '_>, target: Target) -> Vec<TypeId> {
-    reading.types_of(target).map(|ty| reading.parser.ir.context[ty].element().unwrap_or(ty)).collect()
+    let element = |ty: TypeId| match reading.parser.ir.context[ty] {
+        Type::Tensor { element, .. } | Type::MemRef { element, .. } => element,
+        _ => ty,
+    };
+    reading.types_of(target).map(element).collect()
 }
 
 /// The body of a reduction or, with a target, of a map whose arguments stop after that group of operands.

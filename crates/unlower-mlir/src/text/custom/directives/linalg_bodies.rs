@@ -68,7 +68,7 @@ pub(super) fn named_body(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Res
     let is_unsigned = word("cast").is_some_and(|cast| cast == "cast_unsigned") || op.ends_with("_unsigned");
     let formula = formula(op, word("kind").or_else(|| word("fun")));
     imply_indexing_maps(reading, op)?;
-    let (types, possible) = (element_types(reading, Target::AllOperands), reading.parser.evidence.possible);
+    let (types, possible) = (element_types(reading, Target::AllOperands), reading.parser.evidence.likely());
     let has_maximumf = !possible.without(BEFORE_MAXIMUMF).is_empty();
     let mut scalars = Scalars { body: reading.implied_body(types)?, is_unsigned, has_maximumf };
     let result = formula.and_then(|formula| scalars.evaluate(&formula));

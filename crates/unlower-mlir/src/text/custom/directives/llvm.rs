@@ -34,6 +34,7 @@ pub(super) const ALL: &[(&str, Directive)] = &[
 ];
 
 const LINKAGES: &str = "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external";
+const WITH_NAMED_OVERFLOW: Versions = Versions::between(19, 20);
 const WITH_TYPED_POINTERS: Versions = Versions::between(16, 17);
 
 /// The words before a symbol or a callee: linkage, visibility, calling convention and the like.
@@ -56,7 +57,7 @@ fn keywords(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
         reading.imply(name, value);
     }
     // Their parsers fill these in, although the definitions give no default.
-    for (name, text) in [("linkage", "#llvm.linkage<external>"), ("unnamed_addr", "0")] {
+    for (name, text) in [("linkage", "#llvm.linkage<external>"), ("unnamed_addr", "0"), ("visibility_", "0")] {
         if reading.syntax.attribute(name.as_bytes()).is_some() && reading.get(name).is_none() && !reading.parser.ir.context[reading.name].ends_with(b"ifunc") {
             let value = reading.parser.attribute_from(text)?;
             reading.imply(name, value);
@@ -152,8 +153,9 @@ fn bundles(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> 
 
 /// `overflow<nsw, nuw>`, which is a native property.
 fn overflow_flags(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
-    if reading.text().peek_word() == b"overflow" {
-        let bits = reading.parser.flag_bits("overflow:none=0,nsw=1,nuw=2")?;
+    let is_written = reading.text().peek_word() == b"overflow";
+    if is_written || reading.parser.evidence.likely().without(WITH_NAMED_OVERFLOW).is_empty() {
+        let bits = if is_written { reading.parser.flag_bits("overflow:none=0,nsw=1,nuw=2")? } else { 0 };
         let entry = (reading.context().symbol("overflowFlags"), llvm_overflow_flags(reading.context(), bits));
         reading.draft.properties.push(entry);
     }

@@ -1,6 +1,6 @@
 //! LLVM's types are kept as text. These take them apart and put them together, where an op's syntax needs that.
 
-use unlower_ir::TypeId;
+use unlower_ir::{Type, TypeId};
 
 use crate::print::type_text;
 use crate::text::custom::draft::Reading;
@@ -54,6 +54,13 @@ impl Reading<'_, '_, '_> {
     pub(in crate::text::custom) fn llvm_type(&mut self, text: &str) -> Option<TypeId> {
         let parse = |reading: &mut Self, text: String| reading.parser.parse_apart(text.into(), |parser| parser.ty()).ok();
         parse(self, text.to_owned()).filter(|_| text != "token").or_else(|| parse(self, format!("!llvm.{text}")))
+    }
+
+    /// A builtin vector of the same length as `!llvm.vec<…>`, which holds pointers in older versions.
+    pub(in crate::text::custom) fn builtin_vector(&mut self, ty: TypeId) -> Option<TypeId> {
+        let text = matches!(self.parser.ir.context[ty], Type::Dialect { .. }).then(|| self.llvm_text(ty))?;
+        let length = text.strip_prefix("vec<")?.split(' ').next()?;
+        self.llvm_type(&format!("vector<{length}xi1>"))
     }
 
     /// The type at `position` inside an aggregate.

@@ -38,6 +38,16 @@ impl DerefMut for Builder {
 }
 
 impl Builder {
+    /// Makes room for about `ops` ops, if the system has it, so that the arenas need not move as they grow.
+    pub fn expecting(ops: usize) -> Self {
+        const MOST: usize = 1 << 20;
+        let (mut builder, ops) = (Self::default(), ops.min(MOST));
+        let module = &mut builder.module;
+        let _ = (module.ops.try_reserve(ops), module.values.try_reserve(ops), module.operands.try_reserve(2 * ops));
+        module.context.reserve_locations(ops);
+        builder
+    }
+
     /// Adds an op to the open block. The first op is the root.
     #[inline]
     pub fn add_op(&mut self, name: Symbol, location: LocId) -> OpId {
@@ -83,7 +93,9 @@ impl Builder {
     /// Gives `op` at least `count` regions; the new ones are empty.
     pub fn ensure_regions(&mut self, op: OpId, count: usize) {
         if self.regions(op).len() < count {
-            self.nest(op).regions.resize(count, Vec::new());
+            let regions = &mut self.nest(op).regions;
+            regions.reserve_exact(usize::from(regions.is_empty()));
+            regions.resize(count, Vec::new());
         }
     }
 
@@ -94,6 +106,7 @@ impl Builder {
         // Some syntaxes list a later region first.
         self.is_in_order &= region + 1 == self.regions(op).len() || self.end_of(op) == op.index() + 1;
         let blocks = &mut self.nest(op).regions[region];
+        blocks.reserve_exact(usize::from(blocks.is_empty()));
         blocks.push(id);
         let number = blocks.len() as u32 - 1;
         let block = Block {

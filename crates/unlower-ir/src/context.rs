@@ -7,7 +7,8 @@ use std::ops::Index;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::symbols::{StringPool, Symbols};
+use crate::labels::Labels;
+use crate::symbols::Symbols;
 use crate::{AttrId, Attribute, Extent, Label, LocId, Location, NamedAttribute, Symbol, Type, TypeId};
 
 #[derive(Debug)]
@@ -45,7 +46,7 @@ impl<T: Hash + Eq> Interner<T> {
 #[derive(Debug)]
 pub struct Context {
     symbols: Symbols,
-    labels: StringPool,
+    labels: Labels,
     types: Interner<Type>,
     attributes: Interner<Attribute>,
     locations: Vec<Location>,
@@ -73,7 +74,7 @@ impl Default for Context {
     fn default() -> Self {
         let mut context = Self {
             symbols: Symbols::default(),
-            labels: StringPool::default(),
+            labels: Labels::default(),
             types: Interner::new(),
             attributes: Interner::new(),
             locations: vec![Location::Unknown],
@@ -108,10 +109,20 @@ impl Context {
         String::from_utf8_lossy(&self[symbol])
     }
 
+    /// Lets labels that are parts of `input` point into it. Call it before adding any.
+    pub fn share_labels_with(&mut self, input: bytes::Bytes) {
+        self.labels.shared = input;
+    }
+
     /// Stores the name of a location.
     #[inline]
     pub fn label(&mut self, text: &[u8]) -> Label {
-        Label::new(self.labels.push(text))
+        self.labels.add(text)
+    }
+
+    /// Makes room for `count` more locations.
+    pub(crate) fn reserve_locations(&mut self, count: usize) {
+        let _ = (self.locations.try_reserve(count), self.location_depths.try_reserve(count));
     }
 
     /// Interns a type.
@@ -147,7 +158,7 @@ impl Context {
     }
 
     /// Stores a location.
-    #[inline]
+    #[inline(always)]
     pub fn location(&mut self, location: Location) -> LocId {
         let depth = |part: LocId| self.location_depths[part.index()];
         let below = match location {
@@ -228,8 +239,15 @@ macro_rules! index {
 
 index! {
     Symbol => [u8], |context, index| context.symbols.pool.get(index);
-    Label => [u8], |context, index| context.labels.get(index);
     TypeId => Type, |context, index| &context.types.items[index];
     AttrId => Attribute, |context, index| &context.attributes.items[index];
     LocId => Location, |context, index| &context.locations[index];
+}
+
+impl Index<Label> for Context {
+    type Output = [u8];
+
+    fn index(&self, label: Label) -> &[u8] {
+        self.labels.get(label)
+    }
 }

@@ -45,6 +45,4 @@ ids! {
     LocId,
     /// An interned byte string: equal strings have equal ids.
     Symbol,
-    /// A byte string that is stored without interning, because nearly every op has its own.
-    Label,
 }

@@ -1,4 +1,4 @@
-//! Byte strings, stored end to end.
+//! Interned byte strings, stored end to end.
 
 use std::hash::BuildHasher;
 

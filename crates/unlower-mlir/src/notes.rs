@@ -13,6 +13,7 @@ const MOST_LISTED: usize = 100;
 pub(crate) struct Notes {
     /// For each sentence: its place in the order of discovery, and how often it applied.
     seen: BTreeMap<String, (usize, usize)>,
+    total: usize,
 }
 
 impl Notes {
@@ -22,7 +23,12 @@ impl Notes {
 
     pub fn add_times(&mut self, sentence: String, times: usize) {
         let place = self.seen.len();
+        self.total += times;
         self.seen.entry(sentence).or_insert((place, 0)).1 += times;
+    }
+
+    pub fn total(&self) -> usize {
+        self.total
     }
 
     /// Adds what can be seen in the module itself, and stores all the notes in it.

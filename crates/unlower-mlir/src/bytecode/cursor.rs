@@ -53,11 +53,17 @@ impl<'a> Cursor<'a> {
         self.error(format!("the data is cut short: {wanted} more bytes are needed here, and {} are left", self.remaining()))
     }
 
+    #[inline]
     pub fn expect_done(&self, what: &str) -> Result<()> {
-        if self.is_done() { Ok(()) } else { Err(self.error(format!("{} bytes are left over after {what}", self.remaining()))) }
+        if self.is_done() { Ok(()) } else { Err(self.left_over(what)) }
     }
 
-    #[inline]
+    #[cold]
+    fn left_over(&self, what: &str) -> Error {
+        self.error(format!("{} bytes are left over after {what}", self.remaining()))
+    }
+
+    #[inline(always)]
     pub fn byte(&mut self) -> Result<u8> {
         let byte = *self.bytes.get(self.at).ok_or_else(|| self.too_short(1))?;
         self.at += 1;
@@ -65,7 +71,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// The next `length` bytes, as a part of their own.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, length: u64) -> Result<Self> {
         if length > self.remaining() as u64 {
             return Err(self.too_short(length));
@@ -84,16 +90,17 @@ impl<'a> Cursor<'a> {
     /// The first byte's trailing zeros say how many more bytes there are.
     #[inline(always)]
     pub fn varint(&mut self) -> Result<u64> {
-        if let Some(&word) = self.rest().first_chunk::<8>()
-            && word[0] != 0
-        {
-            let length = word[0].trailing_zeros() + 1;
-            self.at += length as usize;
-            return Ok(u64::from_le_bytes(word) << (64 - 8 * length) >> (64 - 7 * length));
-        }
-        self.varint_by_bytes()
+        let (value, length) = match *self.rest() {
+            [a, ..] if a & 1 != 0 => (u32::from(a), 1),
+            [a, b, ..] if a & 2 != 0 => (u32::from_le_bytes([a, b, 0, 0]), 2),
+            [a, b, c, ..] if a & 4 != 0 => (u32::from_le_bytes([a, b, c, 0]), 3),
+            _ => return self.varint_by_bytes(),
+        };
+        self.at += length;
+        Ok((value >> length).into())
     }
 
+    #[cold]
     fn varint_by_bytes(&mut self) -> Result<u64> {
         let first = self.byte()?;
         let more = first.trailing_zeros();
@@ -107,19 +114,19 @@ impl<'a> Cursor<'a> {
     }
 
     /// A number with a flag in its lowest bit.
-    #[inline]
+    #[inline(always)]
     pub fn flagged(&mut self) -> Result<(u64, bool)> {
         self.varint().map(|value| (value >> 1, value & 1 == 1))
     }
 
     /// A line, a column or another number that MLIR keeps in 32 bits.
-    #[inline]
+    #[inline(always)]
     pub fn small(&mut self) -> Result<u32> {
         self.varint().map(|value| value as u32)
     }
 
     /// How many items follow. Each takes at least a byte, which bounds what is allocated for them.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self, what: &str) -> Result<usize> {
         let count = self.varint()?;
         self.checked_count(count, what)
@@ -128,13 +135,18 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn checked_count(&self, count: u64, what: &str) -> Result<usize> {
         if count > self.remaining() as u64 {
-            return Err(self.error(format!("{count} {what} cannot fit in the {} bytes that are left", self.remaining())));
+            return Err(self.too_many(count, what));
         }
         Ok(count as usize)
     }
 
+    #[cold]
+    fn too_many(&self, count: u64, what: &str) -> Error {
+        self.error(format!("{count} {what} cannot fit in the {} bytes that are left", self.remaining()))
+    }
+
     /// An index into a table of `length` entries.
-    #[inline]
+    #[inline(always)]
     pub fn index(&mut self, length: usize, what: &str) -> Result<usize> {
         let index = self.varint()?;
         self.checked_index(index, length, what)

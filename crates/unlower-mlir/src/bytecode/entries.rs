@@ -1,5 +1,7 @@
 //! The table of attributes and types, and the decoding of each entry on first use.
 
+use std::ops::Range;
+
 use unlower_ir::{AttrId, Attribute, LocId, TypeId};
 
 use super::Reader;
@@ -12,9 +14,12 @@ use crate::{limits, text};
 /// A decoder's answer: `None` for an encoding that it does not know.
 pub(super) type Decoded<T> = Result<Option<T>>;
 
+const IS_BINARY: usize = 1;
+const IS_BUILTIN: usize = 2;
+const FLAG_BITS: u32 = 2;
+
 pub(super) struct Entries {
-    /// Where each entry starts, shifted left, with whether it is binary in the lowest bit; then the end.
-    /// Attributes come before types.
+    /// Where each entry starts, shifted left to make room for flags; then the end. Attributes come before types.
     starts: Vec<usize>,
     /// The first entry of each run of one dialect, and that dialect.
     groups: Vec<(usize, usize)>,
@@ -30,15 +35,28 @@ impl Entries {
         let (attributes, types) = (offsets.count("attributes")?, offsets.count("types")?);
         let (mut starts, mut groups) = (Vec::with_capacity(attributes + types + 1), Vec::new());
         while starts.len() < attributes + types {
-            groups.push((starts.len(), offsets.index(container.dialects.len(), "dialect")?));
+            let dialect = offsets.index(container.dialects.len(), "dialect")?;
+            let flags = if container.dialects[dialect].name == b"builtin" { IS_BUILTIN } else { 0 };
+            groups.push((starts.len(), dialect));
             for _ in 0..offsets.count("attributes and types")? {
                 let (length, is_binary) = offsets.flagged()?;
-                starts.push(data.take(length)?.offset() << 1 | usize::from(is_binary));
+                starts.push(data.take(length)?.offset() << FLAG_BITS | flags | usize::from(is_binary));
             }
         }
         offsets.expect_done("the offsets of attributes and types")?;
-        starts.push(data.offset() << 1);
+        starts.push(data.offset() << FLAG_BITS);
         Ok(Self { starts, groups, attributes: vec![None; attributes], locations: vec![None; attributes], types: vec![None; types], distinct_count: 0 })
+    }
+
+    #[inline]
+    fn range(&self, index: usize) -> Range<usize> {
+        self.starts[index] >> FLAG_BITS..self.starts[index + 1] >> FLAG_BITS
+    }
+
+    /// Where an entry is, if it is a builtin one in binary.
+    #[inline]
+    pub fn binary_builtin(&self, index: usize) -> Option<Range<usize>> {
+        (!self.starts[index] & (IS_BINARY | IS_BUILTIN) == 0).then(|| self.range(index))
     }
 
     pub fn next_distinct_id(&mut self) -> u32 {
@@ -64,9 +82,9 @@ impl<'a> Reader<'a> {
         let Entries { starts, groups, .. } = &self.entries;
         let (_, dialect) = groups[groups.partition_point(|&(first, _)| first <= index) - 1];
         Entry {
-            cursor: Cursor::new(self.container.file, starts[index] >> 1..starts[index + 1] >> 1),
+            cursor: Cursor::new(self.container.file, self.entries.range(index)),
             dialect: self.container.dialects[dialect].name,
-            is_binary: starts[index] & 1 == 1,
+            is_binary: starts[index] & IS_BINARY != 0,
         }
     }
 
@@ -106,7 +124,7 @@ impl<'a> Reader<'a> {
         Ok(attribute)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn ty(&mut self, cursor: &mut Cursor<'_>) -> Result<TypeId> {
         let index = cursor.varint()?;
         self.type_at(cursor, index)

@@ -21,7 +21,7 @@ pub(super) fn is_location(code: u64) -> bool {
 }
 
 impl<'a> Reader<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn location(&mut self, cursor: &mut Cursor<'_>) -> Result<LocId> {
         let index = cursor.index(self.entries.attribute_count(), "location")?;
         self.location_at(index)
@@ -33,11 +33,10 @@ impl<'a> Reader<'a> {
     }
 
     /// The code and the rest of a builtin attribute that is stored in binary.
-    #[inline]
+    #[inline(always)]
     fn builtin_entry(&self, index: usize) -> Option<(u64, Cursor<'a>)> {
-        let mut entry = self.entry(index);
-        (entry.is_binary && entry.dialect == b"builtin").then_some(())?;
-        Some((entry.cursor.varint().ok()?, entry.cursor))
+        let mut cursor = Cursor::new(self.container.file, self.entries.binary_builtin(index)?);
+        Some((cursor.varint().ok()?, cursor))
     }
 
     pub(super) fn is_location_at(&self, index: usize) -> bool {
@@ -69,6 +68,7 @@ impl<'a> Reader<'a> {
         }
     }
 
+    #[inline(always)]
     fn decode_location(&mut self, code: u64, cursor: &mut Cursor<'_>) -> Result<LocId> {
         let location = match code {
             NAME => Location::Name { name: self.label(cursor)?, child: self.location(cursor)? },
@@ -97,12 +97,13 @@ impl<'a> Reader<'a> {
     }
 
     /// A location's name. Going straight to the string spares interning an attribute for nearly every op.
+    #[inline(always)]
     fn label(&mut self, cursor: &mut Cursor<'_>) -> Result<Label> {
         let index = cursor.index(self.entries.attribute_count(), "attribute")?;
         let Some((STRING, mut entry)) = self.builtin_entry(index) else {
             return Err(cursor.error("a location's name is not a string"));
         };
-        let string = entry.index(self.labels.len(), "string")?;
-        Ok(*self.labels[string].get_or_insert_with(|| self.ir.context.label(self.container.string(string))))
+        let string = entry.index(self.container.string_count(), "string")?;
+        Ok(self.ir.context.label(self.container.string(string)))
     }
 }

@@ -21,8 +21,9 @@ mod vhlo;
 
 use bytes::Bytes;
 pub use container::{Container, Dialect, MAGIC, OpName, Section};
-use unlower_ir::{Builder, Label, Module, Symbol};
+use unlower_ir::{Builder, Module, Symbol};
 
+use self::container::SectionId;
 use self::cursor::Cursor;
 use self::entries::Entries;
 use crate::error::Result;
@@ -31,21 +32,22 @@ use crate::versions::Versions;
 
 /// The last LLVM that keeps boolean tensors as bits in memory.
 const LAST_PACKING_LLVM: u32 = 22;
+const LEAST_USUAL_OP_BYTES: usize = 8;
 
 /// Reads the module in `file`, whose tables are `container`. Constants share `file` instead of copying it.
 pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
     let mut reader = Reader {
         file,
         container,
-        ir: Builder::default(),
+        ir: Builder::expecting(container.required(SectionId::Ops)?.remaining() / LEAST_USUAL_OP_BYTES),
         entries: Entries::read(container)?,
         symbols: vec![None; container.string_count()],
-        labels: vec![None; container.string_count()],
         resource_names: Vec::new(),
         depth: 0,
         sharding_bytes: 0,
         notes: Notes::default(),
     };
+    reader.ir.context.share_labels_with(file.slice(container.required(SectionId::Strings)?.range()));
     reader.read_resources()?;
     let stored = reader.read_ops()?;
     reader.name_properties(&stored)?;
@@ -60,7 +62,6 @@ struct Reader<'a> {
     entries: Entries,
     /// What each string has become so far, by index. A long one may be used very often.
     symbols: Vec<Option<Symbol>>,
-    labels: Vec<Option<Label>>,
     /// The dialects' resources, by the index that attributes use.
     resource_names: Vec<Symbol>,
     /// How many attributes, types and locations are being decoded, one inside another.

@@ -3,6 +3,7 @@
 use unlower_ir::{AttrId, Attribute, Piece, TypeId};
 
 use super::Parser;
+use super::names::Name;
 use super::scanner::Scanner;
 use crate::dialects::Spelled;
 use crate::error::{Error, Result, excerpt};
@@ -70,7 +71,7 @@ impl<'s> Parser<'s, '_> {
             Some(&known) if term.is_alias() => return Ok(known),
             Some(&known) => known,
             None if term.is_alias() => {
-                let location = self.location_aliases.defined(term.name).ok_or_else(|| term.undefined(at))?;
+                let location = self.location_aliases.defined(Name::of_alias(term.name)).ok_or_else(|| term.undefined(at))?;
                 return Ok(self.context().attribute(Attribute::Location(location)));
             }
             None => self.new_dialect_attribute(term)?,
@@ -127,7 +128,7 @@ impl<'s> Parser<'s, '_> {
         if key[0] == b'!' {
             return self.known_types.get(key).copied().map(Piece::Type);
         }
-        let location = self.location_aliases.defined(&key[1..]).map(|location| self.context().attribute(Attribute::Location(location)));
+        let location = self.location_aliases.defined(Name::of_alias(&key[1..])).map(|location| self.context().attribute(Attribute::Location(location)));
         self.known_attributes.get(key).copied().or(location).map(Piece::Attribute)
     }
 }

@@ -3,7 +3,7 @@
 use unlower_ir::{LocId, Location, Position};
 
 use super::Parser;
-use super::names::NameTable;
+use super::names::{Name, NameTable};
 use crate::error::{Result, excerpt};
 use crate::limits;
 
@@ -21,7 +21,7 @@ pub(super) struct LocationAliases<'s> {
 
 impl LocationAliases<'_> {
     pub fn new(text_length: usize) -> Self {
-        Self { ids: NameTable::new("loc", text_length), deferred: Vec::new() }
+        Self { ids: NameTable::new(text_length), deferred: Vec::new() }
     }
 
     #[inline]
@@ -30,12 +30,12 @@ impl LocationAliases<'_> {
     }
 
     #[inline]
-    pub fn defined(&self, name: &[u8]) -> Option<LocId> {
+    pub fn defined(&self, name: Name<'_>) -> Option<LocId> {
         self.ids.get(name).filter(|&id| self.deferred_index(id).is_none())
     }
 }
 
-/// Turns offsets into lines and columns. They must be asked for in order.
+/// Turns offsets into lines and columns. It is quickest if they are asked for in order.
 #[derive(Default)]
 pub(super) struct LineCounter {
     counted_to: usize,
@@ -44,8 +44,13 @@ pub(super) struct LineCounter {
 }
 
 impl LineCounter {
-    #[inline]
     pub fn locate(&mut self, source: &[u8], offset: usize) -> (u32, u32) {
+        if offset < self.line_start {
+            // An op with regions is located after the ops in them.
+            let line = self.newlines - memchr::memchr_iter(b'\n', &source[offset..self.line_start]).count();
+            let column = offset - memchr::memrchr(b'\n', &source[..offset]).map_or(0, |newline| newline + 1);
+            return (line as u32 + 1, column as u32 + 1);
+        }
         let unseen = source.get(self.counted_to..offset).unwrap_or_default();
         if let Some(last) = memchr::memrchr(b'\n', unseen) {
             self.newlines += 1 + memchr::memchr_iter(b'\n', &unseen[..last]).count();
@@ -64,11 +69,11 @@ impl<'s> Parser<'s, '_> {
             return Ok(None);
         }
         self.inside(b"()", |parser| {
-            let name = parser.text.peek_name();
-            if parser.text.peek() != b'#' || name.is_empty() || name.contains(&b'.') {
+            let name = parser.text.peek_alias();
+            if parser.text.peek() != b'#' || !name.is_alias() {
                 return parser.location().map(Some);
             }
-            parser.text.advance(1 + name.len());
+            parser.text.advance(1 + name.text.len());
             let LocationAliases { ids, deferred } = &mut parser.location_aliases;
             Ok(Some(*ids.slot(name).get_or_insert_with(|| {
                 deferred.push(None);
@@ -84,7 +89,7 @@ impl<'s> Parser<'s, '_> {
     }
 
     /// Returns whether the name is new.
-    pub(super) fn define_location_alias(&mut self, name: &'s [u8]) -> Result<bool> {
+    pub(super) fn define_location_alias(&mut self, name: Name<'s>) -> Result<bool> {
         let location = self.whole_location()?;
         let aliases = &mut self.location_aliases;
         let Some(earlier) = aliases.ids.slot(name).replace(location) else { return Ok(true) };
@@ -108,8 +113,11 @@ impl<'s> Parser<'s, '_> {
     fn location(&mut self) -> Result<LocId> {
         let start = self.text;
         let location = match self.text.peek() {
-            b'#' if let Some(location) = self.location_aliases.defined(self.text.peek_name()) => {
-                return self.text.name(b'#', "an alias").map(|_| location);
+            b'#' if let name = start.peek_alias()
+                && let Some(location) = self.location_aliases.defined(name) =>
+            {
+                self.text.advance(1 + name.text.len());
+                return Ok(location);
             }
             b'#' if self.text.peek_name().contains(&b'.') => {
                 let own = self.attribute()?;

@@ -14,6 +14,7 @@ mod names;
 mod ops;
 mod quant;
 mod regions;
+mod repeats;
 mod resources;
 mod scanner;
 mod types;
@@ -49,7 +50,9 @@ pub fn read(source: &Bytes, llvm: Option<u32>) -> Result<(Module, Vec<u32>)> {
 }
 
 fn read_as(source: &Bytes, versions: Versions) -> Result<(Module, Evidence)> {
-    let mut ir = Builder::default();
+    const LEAST_USUAL_OP_BYTES: usize = 64;
+    let mut ir = Builder::expecting(source.len() / LEAST_USUAL_OP_BYTES);
+    ir.context.share_labels_with(source.clone());
     let mut parser = Parser::new(&mut ir, source);
     parser.evidence = Evidence::new(versions);
     parser.file()?;
@@ -85,6 +88,7 @@ struct Parser<'s, 'b> {
     regions: Vec<Region<'s>>,
     catalogue: Catalogue<'s>,
     evidence: Evidence,
+    repeats: repeats::Repeats,
     lines: locations::LineCounter,
     unknown_ops: usize,
 }
@@ -105,6 +109,7 @@ impl<'s, 'b> Parser<'s, 'b> {
             regions: Vec::new(),
             catalogue: Catalogue::default(),
             evidence: Evidence::new(Versions::ALL),
+            repeats: repeats::Repeats::default(),
             lines: locations::LineCounter::default(),
             unknown_ops: 0,
         }
@@ -154,13 +159,17 @@ impl<'s, 'b> Parser<'s, 'b> {
 
     fn alias_definition(&mut self) -> Result<()> {
         let (start, sigil) = (self.text, self.text.peek());
-        let name = self.text.name(sigil, "the name of an alias")?;
-        let key = &start.rest()[..=name.len()];
+        let name = start.peek_alias();
+        if name.text.is_empty() {
+            return Err(start.expected("the name of an alias"));
+        }
+        let key = &start.rest()[..=name.text.len()];
+        self.text.advance(key.len());
         self.text.expect(b'=')?;
         let is_new = if sigil == b'!' {
             let ty = self.ty()?;
             self.known_types.insert(key, ty).is_none()
-        } else if self.text.peek_word() == b"loc" {
+        } else if self.text.is_at_token("loc") {
             self.define_location_alias(name)?
         } else {
             let attribute = self.attribute()?;
@@ -213,6 +222,7 @@ impl<'s, 'b> Parser<'s, 'b> {
     }
 
     /// One item between brackets.
+    #[inline(always)]
     fn inside<T>(&mut self, [open, close]: &[u8; 2], item: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.text.expect(*open)?;
         let item = item(self)?;

@@ -12,7 +12,7 @@ use crate::versions::Versions;
 
 impl<'s> Parser<'s, '_> {
     pub(super) fn op(&mut self) -> Result<OpId> {
-        let (line, column) = self.lines.locate(self.source, self.text.at);
+        let offset = self.text.at;
         // Nearly every op has one name at most, and then nothing is allocated.
         let (mut first, mut more) = (None, Vec::new());
         if self.text.peek() == b'%' {
@@ -24,9 +24,12 @@ impl<'s> Parser<'s, '_> {
         }
         let named: usize = first.iter().chain(&more).map(|definition| definition.count as usize).sum();
         let start = self.text;
-        let op = if start.peek() == b'"' { self.generic_op()? } else { self.custom_op(named)? };
+        let op = self.repeated_or(named, |parser| if start.peek() == b'"' { parser.generic_op() } else { parser.custom_op(named) })?;
         let location = self.trailing_location()?;
-        self.ir[op].location = location.unwrap_or_else(|| self.context().location(Location::Input { line, column }));
+        self.ir[op].location = location.unwrap_or_else(|| {
+            let (line, column) = self.lines.locate(self.source, offset);
+            self.context().location(Location::Input { line, column })
+        });
         let mut results = self.ir.results(op);
         if named > 0 && named != results.len() {
             let name = excerpt(self.ir.name(op));

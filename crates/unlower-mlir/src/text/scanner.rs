@@ -10,6 +10,7 @@ const WORD_START: u8 = 1 << 1;
 const WORD: u8 = 1 << 2;
 /// What may follow `%`, `^`, `#` or `!`.
 const NAME: u8 = 1 << 3;
+const DIGIT: u8 = 1 << 4;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -18,7 +19,8 @@ static CLASSES: [u8; 256] = {
         classes[index] = match index as u8 {
             b' ' | b'\t' | b'\n' | b'\r' => SPACE,
             b'a'..=b'z' | b'A'..=b'Z' | b'_' => WORD_START | WORD | NAME,
-            b'0'..=b'9' | b'$' | b'.' => WORD | NAME,
+            b'0'..=b'9' => DIGIT | WORD | NAME,
+            b'$' | b'.' => WORD | NAME,
             b'-' => NAME,
             _ => 0,
         };
@@ -92,15 +94,18 @@ impl<'s> Scanner<'s> {
     }
 
     /// Moves past a token of `length` bytes, and the space and comments after it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        self.at += length;
-        self.previous_end = self.at;
-        while is(SPACE, self.peek()) {
-            self.at += 1;
-        }
-        if self.peek() == b'/' {
-            self.skip_comments();
+        let mut at = self.at + length;
+        self.previous_end = at;
+        loop {
+            match self.source.get(at) {
+                Some(&byte) if byte <= b' ' && is(SPACE, byte) => at += 1,
+                next => {
+                    self.at = at;
+                    return if next == Some(&b'/') { self.skip_comments() };
+                }
+            }
         }
     }
 
@@ -125,11 +130,7 @@ impl<'s> Scanner<'s> {
 
     #[inline]
     fn digits_end(&self, from: usize) -> usize {
-        let mut end = from;
-        while self.peek_at(end).is_ascii_digit() {
-            end += 1;
-        }
-        end
+        self.run(from, DIGIT)
     }
 
     #[inline]
@@ -155,7 +156,7 @@ impl<'s> Scanner<'s> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == byte;
         if is_next {
@@ -164,16 +165,27 @@ impl<'s> Scanner<'s> {
         is_next
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_token(&[byte])) }
     }
 
-    /// Takes a keyword, or punctuation such as `->`, if it is next.
-    #[inline]
+    #[cold]
+    fn expected_token(&self, token: &[u8]) -> Error {
+        self.expected(&format!("`{}`", String::from_utf8_lossy(token)))
+    }
+
+    /// Whether a keyword, or punctuation such as `->`, is next.
+    #[inline(always)]
+    pub fn is_at_token(&self, token: &str) -> bool {
+        let (token, rest) = (token.as_bytes(), self.rest());
+        let is_next = rest.len() >= token.len() && token.iter().zip(rest).all(|(wanted, byte)| wanted == byte);
+        is_next && !(is(WORD, token[0]) && is(WORD, self.peek_at(token.len())))
+    }
+
+    #[inline(always)]
     pub fn eat_token(&mut self, token: &str) -> bool {
-        let token = token.as_bytes();
-        let is_next = self.peek() == token[0] && self.rest().starts_with(token) && !(is(WORD, token[0]) && is(WORD, self.peek_at(token.len())));
+        let is_next = self.is_at_token(token);
         if is_next {
             self.advance(token.len());
         }
@@ -182,7 +194,7 @@ impl<'s> Scanner<'s> {
 
     #[inline]
     pub fn expect_token(&mut self, token: &str) -> Result<()> {
-        if self.eat_token(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+        if self.eat_token(token) { Ok(()) } else { Err(self.expected_token(token.as_bytes())) }
     }
 
     /// Takes several tokens, given with spaces between them.
@@ -205,13 +217,13 @@ impl<'s> Scanner<'s> {
     }
 
     /// The name after a `%`, `^`, `#` or `!` that is next; empty if there is none.
-    #[inline]
+    #[inline(always)]
     pub fn peek_name(&self) -> &'s [u8] {
         let end = if self.peek_at(1).is_ascii_digit() { self.digits_end(1) } else { self.run(1, NAME) };
         self.rest().get(1..end).unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, sigil: u8, what: &str) -> Result<&'s [u8]> {
         let name = self.peek_name();
         if self.peek() != sigil || name.is_empty() {
@@ -247,9 +259,14 @@ impl<'s> Scanner<'s> {
 
     #[inline]
     pub fn string(&mut self) -> Result<Cow<'s, [u8]>> {
+        if let [b'"', inside @ ..] = self.rest()
+            && let Some(length) = memchr::memchr3(b'"', b'\\', b'\n', inside).filter(|&stop| inside[stop] == b'"')
+        {
+            self.advance(length + 2);
+            return Ok(Cow::Borrowed(&inside[..length]));
+        }
         let at = self.at;
-        let raw = self.raw_string()?;
-        if raw.contains(&b'\\') { unescape(raw, at + 1).map(Cow::Owned) } else { Ok(Cow::Borrowed(raw)) }
+        unescape(self.raw_string()?, at + 1).map(Cow::Owned)
     }
 
     pub fn word_or_string(&mut self, what: &str) -> Result<Cow<'s, [u8]>> {

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use unlower_ir::{OpId, Type, TypeId, ValueId};
 
 use super::Parser;
-use super::names::NameTable;
+use super::names::{Name, NameTable};
 use crate::error::{Error, Result, excerpt};
 use crate::print::type_text;
 
@@ -20,7 +20,7 @@ struct Binding {
 /// An operand as it is written.
 #[derive(Clone, Copy)]
 pub(super) struct Use<'s> {
-    pub name: &'s [u8],
+    pub name: Name<'s>,
     index: u32,
     pub at: usize,
     /// `None` if the name is not defined yet.
@@ -31,14 +31,14 @@ pub(super) struct Use<'s> {
 
 impl Use<'_> {
     pub fn is_same_as(&self, other: &Self) -> bool {
-        (self.name, self.index) == (other.name, other.index)
+        (self.name.text, self.index) == (other.name.text, other.index)
     }
 }
 
 /// A name on the left of an op's `=`, or a block argument's.
 #[derive(Clone, Copy)]
 pub(super) struct Definition<'s> {
-    pub name: &'s [u8],
+    pub name: Name<'s>,
     pub count: u32,
     pub at: usize,
 }
@@ -52,13 +52,13 @@ struct Forward<'s> {
 pub(super) struct Values<'s> {
     bindings: NameTable<'s, Binding>,
     /// What each definition in an open region replaced.
-    shadowed: Vec<(&'s [u8], Option<Binding>)>,
+    shadowed: Vec<(Name<'s>, Option<Binding>)>,
     forward: HashMap<&'s [u8], Vec<Forward<'s>>>,
 }
 
 impl<'s> Values<'s> {
     pub fn new(text_length: usize) -> Self {
-        Self { bindings: NameTable::new("", text_length), shadowed: Vec::new(), forward: HashMap::new() }
+        Self { bindings: NameTable::new(text_length), shadowed: Vec::new(), forward: HashMap::new() }
     }
 
     pub fn scope_start(&self) -> usize {
@@ -74,7 +74,7 @@ impl<'s> Values<'s> {
     pub fn expect_all_defined(&self) -> Result<()> {
         let first = self.forward.values().flatten().min_by_key(|forward| forward.operand.at);
         first.map_or(Ok(()), |Forward { operand, .. }| {
-            Err(Error::new(operand.at, format!("the value `%{}` is not defined", excerpt(operand.name))))
+            Err(Error::new(operand.at, format!("the value `%{}` is not defined", excerpt(operand.name.text))))
         })
     }
 }
@@ -83,18 +83,23 @@ impl Binding {
     #[inline]
     fn pick(self, operand: &Use<'_>) -> Result<ValueId> {
         if operand.index >= self.count {
-            let message = format!("`%{}` has no result {}: it has {}", excerpt(operand.name), operand.index, self.count);
-            return Err(Error::new(operand.at, message).into_final());
+            return Err(self.too_few(operand));
         }
         Ok(ValueId::new(self.first.index() + operand.index as usize))
+    }
+
+    #[cold]
+    fn too_few(self, operand: &Use<'_>) -> Error {
+        let message = format!("`%{}` has no result {}: it has {}", excerpt(operand.name.text), operand.index, self.count);
+        Error::new(operand.at, message).into_final()
     }
 }
 
 impl<'s> Parser<'s, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self) -> Result<Use<'s>> {
         let at = self.text.at;
-        let name = self.text.name(b'%', "a value such as `%0`")?;
+        let name = self.text.value_name()?;
         let has_index = self.text.peek() == b'#' && self.text.peek_at(1).is_ascii_digit() && self.text.eat(b'#');
         let mut operand = Use { name, index: if has_index { self.text.small()? } else { 0 }, at, value: None, ty: None };
         let visible_from = self.regions.last().map_or(0, |region| region.visible_from);
@@ -106,7 +111,7 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn definition(&mut self) -> Result<Definition<'s>> {
-        Ok(Definition { at: self.text.at, name: self.text.name(b'%', "a value such as `%0`")?, count: 1 })
+        Ok(Definition { at: self.text.at, name: self.text.value_name()?, count: 1 })
     }
 
     /// The type of an operand: as it is written here, or else as it was defined.
@@ -122,7 +127,7 @@ impl<'s> Parser<'s, '_> {
         match operand.value {
             Some(value) => self.reconcile(&operand, value),
             None => {
-                self.values.forward.entry(operand.name).or_default().push(Forward { operand, user, slot });
+                self.values.forward.entry(operand.name.text).or_default().push(Forward { operand, user, slot });
                 Ok(())
             }
         }
@@ -144,7 +149,7 @@ impl<'s> Parser<'s, '_> {
             self.ir[value].ty = written;
         } else if self.has_one_spelling(defined) && self.has_one_spelling(written) {
             let [written, defined] = [written, defined].map(|ty| type_text(&self.ir.context, ty, 120));
-            let message = format!("`%{}` is used as {written}, but it is {defined}", excerpt(operand.name));
+            let message = format!("`%{}` is used as {written}, but it is {defined}", excerpt(operand.name.text));
             return Err(Error::new(operand.at, message).into_final());
         }
         Ok(())
@@ -167,10 +172,10 @@ impl<'s> Parser<'s, '_> {
         let binding = Binding { first, count, depth: self.regions.len() as u32 };
         let outer = self.values.bindings.slot(name).replace(binding);
         if outer.is_some_and(|outer| outer.depth == binding.depth) {
-            return Err(Error::new(at, format!("the value `%{}` is defined twice", excerpt(name))).into_final());
+            return Err(Error::new(at, format!("the value `%{}` is defined twice", excerpt(name.text))).into_final());
         }
         self.values.shadowed.push((name, outer));
-        if self.values.forward.is_empty() { Ok(()) } else { self.resolve_forward_uses(name, binding) }
+        if self.values.forward.is_empty() { Ok(()) } else { self.resolve_forward_uses(name.text, binding) }
     }
 
     /// Only uses inside the defining region can mean this definition, and they are the latest.

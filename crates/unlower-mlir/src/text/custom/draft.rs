@@ -107,9 +107,12 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
     #[inline]
     pub fn read(&mut self) -> Result<()> {
         self.sequence(&self.syntax.format)?;
+        if self.parser.text.is_at_token("loc") {
+            return Ok(());
+        }
         // People also write several ops on one line.
         let (next, word) = (self.parser.text.peek(), self.parser.text.peek_word());
-        let ends_here = matches!(word, b"loc" | b"return" | b"module" | b"call") || word.contains(&b'.') || b"%\"^".contains(&next);
+        let ends_here = matches!(word, b"return" | b"module" | b"call") || word.contains(&b'.') || b"%\"^".contains(&next);
         if ends_here || self.parser.is_at_end_of_op() { Ok(()) } else { Err(self.parser.text.expected("the end of the op")) }
     }
 

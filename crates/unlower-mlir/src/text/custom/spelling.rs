@@ -27,7 +27,8 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     pub(super) fn spelled_attribute(&mut self, op: Symbol, spelling: &'static str) -> Result<AttrId> {
-        let (kind, detail) = spelling.split_once(':').unwrap_or((spelling, ""));
+        let colon = spelling.bytes().position(|byte| byte == b':');
+        let (kind, detail) = colon.map_or((spelling, ""), |colon| (&spelling[..colon], &spelling[colon + 1..]));
         match (kind, self.text.peek()) {
             ("unit" | "flag", _) => Ok(self.context().attribute(Attribute::Unit)),
             ("name", _) => self.text.symbol_name().map(|name| self.context().string(name)),

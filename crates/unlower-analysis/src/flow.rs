@@ -25,9 +25,22 @@ fn passing(op: &[u8]) -> Option<Passing> {
         b"scf.for" | b"affine.for" => Passing::Counted,
         b"stablehlo.while" | b"mhlo.while" | b"vhlo.while_v1" | b"tosa.while_loop" => Passing::While,
         b"scf.while" => Passing::WhileForwarding,
-        b"scf.if" | b"scf.index_switch" | b"scf.execute_region" | b"affine.if" | b"tosa.cond_if" | b"stablehlo.if"
-        | b"stablehlo.case" | b"mhlo.if" | b"mhlo.case" | b"mhlo.fusion" | b"vhlo.if_v1" | b"vhlo.case_v1"
-        | b"sdy.named_computation" | b"sdy.manual_computation" | b"memref.alloca_scope" | b"shape.assuming"
+        b"scf.if"
+        | b"scf.index_switch"
+        | b"scf.execute_region"
+        | b"affine.if"
+        | b"tosa.cond_if"
+        | b"stablehlo.if"
+        | b"stablehlo.case"
+        | b"mhlo.if"
+        | b"mhlo.case"
+        | b"mhlo.fusion"
+        | b"vhlo.if_v1"
+        | b"vhlo.case_v1"
+        | b"sdy.named_computation"
+        | b"sdy.manual_computation"
+        | b"memref.alloca_scope"
+        | b"shape.assuming"
         | b"vector.mask" => Passing::Alternatives,
         _ => return None,
     })
@@ -83,7 +96,9 @@ impl<'m> Flows<'m> {
     /// A branch lists its own operands, then those for each successor in turn.
     fn branch(&mut self, op: OpId) {
         let module = self.module;
-        let Some(block) = module[op].parent.filter(|_| module.name(op).starts_with(b"cf.") || module.name(op).starts_with(b"llvm.")) else {
+        let Some(block) =
+            module[op].parent.filter(|_| module.name(op).starts_with(b"cf.") || module.name(op).starts_with(b"llvm."))
+        else {
             return;
         };
         let blocks = &module.regions(module[block].owner)[module[block].region as usize];
@@ -95,7 +110,14 @@ impl<'m> Flows<'m> {
     fn regions(&mut self, op: OpId, passing: Passing) {
         let (module, results) = (self.module, self.module.results(op));
         let entries: Vec<BlockId> = module.regions(op).iter().filter_map(|blocks| blocks.first().copied()).collect();
-        let yields = |region: usize| module.regions(op).get(region).into_iter().flat_map(|blocks| exits(module, blocks)).map(|exit| module.operands(exit));
+        let yields = |region: usize| {
+            module
+                .regions(op)
+                .get(region)
+                .into_iter()
+                .flat_map(|blocks| exits(module, blocks))
+                .map(|exit| module.operands(exit))
+        };
         match (passing, &entries[..]) {
             (Passing::Counted, &[body]) => {
                 let starts = &module.operands(op)[module.operands(op).len().saturating_sub(results.len())..];
@@ -113,7 +135,10 @@ impl<'m> Flows<'m> {
                 }
             }
             (Passing::WhileForwarding, &[condition, body]) => {
-                [module.operands(op)].into_iter().chain(yields(1)).for_each(|values| self.pass(values, module.arguments(condition)));
+                [module.operands(op)]
+                    .into_iter()
+                    .chain(yields(1))
+                    .for_each(|values| self.pass(values, module.arguments(condition)));
                 for values in yields(0) {
                     self.pass(values, module.arguments(body));
                     self.pass(values, results.clone());
@@ -130,5 +155,9 @@ impl<'m> Flows<'m> {
 
 /// The last op of each block that does not branch on.
 fn exits(module: &Module, blocks: &[BlockId]) -> Vec<OpId> {
-    blocks.iter().filter_map(|&block| module.children(block).last()).filter(|&op| module.successors(op).is_empty()).collect()
+    blocks
+        .iter()
+        .filter_map(|&block| module.children(block).last())
+        .filter(|&op| module.successors(op).is_empty())
+        .collect()
 }

@@ -18,7 +18,9 @@ fn is_framework(path: &str) -> bool {
 pub fn ops_by_source_file(module: &Module) -> Vec<(Symbol, usize)> {
     let context = &module.context;
     let mut is_users = vec![None; context.symbol_count()];
-    let users = context.first_positions(|position| *is_users[position.file.index()].get_or_insert_with(|| !is_framework(&context.text(position.file))));
+    let users = context.first_positions(|position| {
+        *is_users[position.file.index()].get_or_insert_with(|| !is_framework(&context.text(position.file)))
+    });
     let innermost = context.first_positions(|_| true);
     let mut counts = vec![0; context.symbol_count()];
     for location in module.ops().map(|op| module[op].location.index()) {

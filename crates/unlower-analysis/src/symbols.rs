@@ -30,7 +30,8 @@ impl SymbolTable {
             _ => return None,
         };
         let mut ancestors = std::iter::successors(module.parent(op), |&op| module.parent(op));
-        let scope = ancestors.find(|&scope| module.name(scope).ends_with(b"module") || self.0.contains_key(&(scope, path[0])))?;
+        let scope = ancestors
+            .find(|&scope| module.name(scope).ends_with(b"module") || self.0.contains_key(&(scope, path[0])))?;
         path.iter().try_fold(scope, |scope, &name| self.0.get(&(scope, name)).copied())
     }
 }

@@ -22,7 +22,9 @@ pub fn stored_bytes(context: &Context, constant: AttrId) -> Option<u64> {
     match context.plain(constant) {
         Attribute::Dense(dense) => Some(dense.data.len() as u64),
         Attribute::Sparse { indices, values, .. } => {
-            let dense = |part: &AttrId| matches!(context[*part], Attribute::Dense(_)).then(|| stored_bytes(context, *part)).flatten();
+            let dense = |part: &AttrId| {
+                matches!(context[*part], Attribute::Dense(_)).then(|| stored_bytes(context, *part)).flatten()
+            };
             Some(dense(indices)? + dense(values)?)
         }
         _ => None,
@@ -42,7 +44,8 @@ impl Weights {
         }
         let names: Vec<Symbol> = DATA_ATTRIBUTES.iter().filter_map(|name| context.find_symbol(name)).collect();
         let mut is_seen = vec![false; context.attributes().len()];
-        for (_, constant) in module.ops().flat_map(|op| module.attributes(op)).filter(|entry| names.contains(&entry.0)) {
+        for (_, constant) in module.ops().flat_map(|op| module.attributes(op)).filter(|entry| names.contains(&entry.0))
+        {
             match context.plain(constant) {
                 _ if std::mem::replace(&mut is_seen[constant.index()], true) => {}
                 Attribute::Dense(dense) if dense.layout == DenseLayout::Splat || dense.count == 0 => {}

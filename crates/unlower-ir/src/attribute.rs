@@ -25,11 +25,23 @@ pub enum Piece {
 pub enum Attribute {
     Unit,
     /// `value` is as the type reads it: negative only if the type is not unsigned. A boolean is an `i1` of 0 or 1.
-    Integer { ty: TypeId, value: i128 },
+    Integer {
+        ty: TypeId,
+        value: i128,
+    },
     /// An integer that `i128` cannot hold.
-    WideInteger { ty: TypeId, value: Box<BigInt> },
-    Float { ty: TypeId, bits: u128 },
-    String { text: Symbol, ty: Option<TypeId> },
+    WideInteger {
+        ty: TypeId,
+        value: Box<BigInt>,
+    },
+    Float {
+        ty: TypeId,
+        bits: u128,
+    },
+    String {
+        text: Symbol,
+        ty: Option<TypeId>,
+    },
     Type(TypeId),
     Array(Box<[AttrId]>),
     /// Sorted by name.
@@ -37,23 +49,48 @@ pub enum Attribute {
     /// A symbol's name, after those of the symbol tables that hold it.
     SymbolRef(Box<[Symbol]>),
     /// A flat list of numbers, little-endian, with a byte for each boolean.
-    DenseArray { element: TypeId, data: Box<[u8]> },
+    DenseArray {
+        element: TypeId,
+        data: Box<[u8]>,
+    },
     Dense(Box<Dense>),
     /// One string for a splat, otherwise one for each element.
-    DenseStrings { ty: TypeId, strings: Box<[Symbol]> },
+    DenseStrings {
+        ty: TypeId,
+        strings: Box<[Symbol]>,
+    },
     /// A tensor whose bytes are the module's resource called `name`.
-    Resource { ty: TypeId, name: Symbol },
-    Sparse { ty: TypeId, indices: AttrId, values: AttrId },
+    Resource {
+        ty: TypeId,
+        name: Symbol,
+    },
+    Sparse {
+        ty: TypeId,
+        indices: AttrId,
+        values: AttrId,
+    },
     AffineMap(Box<AffineMap>),
     IntegerSet(Box<IntegerSet>),
-    Strided { strides: Box<[i64]>, offset: i64 },
+    Strided {
+        strides: Box<[i64]>,
+        offset: i64,
+    },
     Location(LocId),
     /// An attribute with an identity of its own.
-    Distinct { id: u32, referenced: AttrId },
+    Distinct {
+        id: u32,
+        referenced: AttrId,
+    },
     /// Any other attribute, kept as it is spelled. `meaning` is the same fact in plain attributes, where that is known.
-    Dialect { spelling: Spelling, ty: Option<TypeId>, meaning: Option<AttrId> },
+    Dialect {
+        spelling: Spelling,
+        ty: Option<TypeId>,
+        meaning: Option<AttrId>,
+    },
     /// The input has an attribute here that the reader could not decode. `id` tells such attributes apart.
-    Unknown { id: u32 },
+    Unknown {
+        id: u32,
+    },
 }
 
 impl Attribute {

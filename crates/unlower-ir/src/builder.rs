@@ -2,8 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::module::{Nest, Run};
-use crate::{AttrId, Block, BlockId, LocId, Module, Op, OpId, Owner, Symbol, TypeId, Value, ValueId};
+use crate::module::{FEW, Run, Structure};
+use crate::{AttrId, Block, BlockId, LocId, Module, Op, OpId, Owner, Region, Symbol, TypeId, Value, ValueId};
 
 /// A module under construction.
 ///
@@ -17,7 +17,12 @@ pub struct Builder {
 
 impl Default for Builder {
     fn default() -> Self {
-        Self { module: Module { nests: vec![Nest::default()], ..Module::default() }, current: None, is_in_order: true }
+        let shared = (0..FEW * FEW).map(|index| Structure {
+            operand_count: index / FEW,
+            result_count: index % FEW,
+            ..Structure::default()
+        });
+        Self { module: Module { structures: shared.collect(), ..Module::default() }, current: None, is_in_order: true }
     }
 }
 
@@ -51,8 +56,17 @@ impl Builder {
     /// Adds an op to the open block. The first op is the root.
     #[inline]
     pub fn add_op(&mut self, name: Symbol, location: LocId) -> OpId {
-        let (operands, results, empty) = (Run::default(), Run::default(), AttrId::EMPTY);
-        let op = Op { name, location, properties: empty, attributes: empty, parent: self.current, operands, results, nest: 0 };
+        let empty = AttrId::EMPTY;
+        let op = Op {
+            name,
+            location,
+            properties: empty,
+            attributes: empty,
+            parent: self.current,
+            first_operand: 0,
+            first_result: 0,
+            structure: 0,
+        };
         self.module.ops.push(op);
         OpId::new(self.module.ops.len() - 1)
     }
@@ -66,9 +80,13 @@ impl Builder {
     /// Appends an operand to `op`. An op's operands must be added with no other op's between them.
     #[inline]
     pub fn add_operand(&mut self, op: OpId, value: ValueId) {
-        let slot = self.module.operands.len();
+        let (slot, count) = (self.module.operands.len() as u32, self.module.structure(op).operand_count);
         self.module.operands.push(value);
-        extend(&mut self.module[op].operands, slot);
+        self.module[op].first_operand = slot - count;
+        match &mut self.module[op].structure {
+            shared if *shared < FEW * FEW && count + 1 < FEW => *shared += FEW,
+            _ => self.own_structure(op).operand_count += 1,
+        }
     }
 
     /// Fills in an operand that was used before it was defined.
@@ -80,22 +98,25 @@ impl Builder {
     #[inline]
     pub fn add_result(&mut self, op: OpId, ty: TypeId) -> ValueId {
         let index = self.module.values.len();
-        self.module.values.push(Value { ty, owner: Owner::Op(op) });
-        extend(&mut self.module[op].results, index);
+        self.module.values.push(Value::new(ty, Owner::Op(op)));
+        let count = self.module.structure(op).result_count;
+        self.module[op].first_result = index as u32 - count;
+        match &mut self.module[op].structure {
+            shared if *shared < FEW * FEW && count + 1 < FEW => *shared += 1,
+            _ => self.own_structure(op).result_count += 1,
+        }
         ValueId::new(index)
     }
 
     /// Sets the numbers of the blocks that `op` branches to.
     pub fn set_successors(&mut self, op: OpId, successors: Vec<u32>) {
-        self.nest(op).successors = successors;
+        self.own_structure(op).successors = successors.into();
     }
 
     /// Gives `op` at least `count` regions; the new ones are empty.
     pub fn ensure_regions(&mut self, op: OpId, count: usize) {
         if self.regions(op).len() < count {
-            let regions = &mut self.nest(op).regions;
-            regions.reserve_exact(usize::from(regions.is_empty()));
-            regions.resize(count, Vec::new());
+            self.own_structure(op).regions.resize(count, Region::new());
         }
     }
 
@@ -105,8 +126,7 @@ impl Builder {
         let id = BlockId::new(self.module.blocks.len());
         // Some syntaxes list a later region first.
         self.is_in_order &= region + 1 == self.regions(op).len() || self.end_of(op) == op.index() + 1;
-        let blocks = &mut self.nest(op).regions[region];
-        blocks.reserve_exact(usize::from(blocks.is_empty()));
+        let blocks = &mut self.own_structure(op).regions[region];
         blocks.push(id);
         let number = blocks.len() as u32 - 1;
         let block = Block {
@@ -125,9 +145,10 @@ impl Builder {
     /// Appends an argument to a block that has no ops yet.
     pub fn add_argument(&mut self, block: BlockId, ty: TypeId, location: LocId) -> ValueId {
         let index = self.module.values.len();
-        self.module.values.push(Value { ty, owner: Owner::Block(block) });
+        self.module.values.push(Value::new(ty, Owner::Block(block)));
         self.module.argument_locations.push(location);
-        extend(&mut self.module[block].arguments, index);
+        let arguments = &mut self.module[block].arguments;
+        *arguments = Run { start: index as u32 - arguments.len, len: arguments.len + 1 };
         ValueId::new(index)
     }
 
@@ -137,7 +158,7 @@ impl Builder {
         let closed = &mut self.module[block];
         closed.ops = Run::between(closed.ops.start as usize, end);
         let owner = closed.owner;
-        self.nest(owner).end = end as u32;
+        self.own_structure(owner).end = end as u32;
         self.current = self.module[owner].parent;
     }
 
@@ -153,27 +174,22 @@ impl Builder {
     pub fn finish_without_wrapper(self) -> Module {
         let mut module = self.finish();
         let only = OpId::new(1);
-        if module.ops.len() > 1 && module.end_of(only) == module.ops.len() && module[only].name == module[OpId::ROOT].name {
+        if module.ops.len() > 1
+            && module.end_of(only) == module.ops.len()
+            && module[only].name == module[OpId::ROOT].name
+        {
             module.drop_root();
         }
         module
     }
 
-    fn nest(&mut self, op: OpId) -> &mut Nest {
-        if self.module[op].nest == 0 {
-            self.module[op].nest = self.module.nests.len() as u32;
-            self.module.nests.push(Nest::default());
+    fn own_structure(&mut self, op: OpId) -> &mut Structure {
+        if self.module[op].structure < FEW * FEW {
+            let copy = self.module.structure(op).clone();
+            self.module[op].structure = self.module.structures.len() as u32;
+            self.module.structures.push(copy);
         }
-        let index = self.module[op].nest as usize;
-        &mut self.module.nests[index]
+        let index = self.module[op].structure as usize;
+        &mut self.module.structures[index]
     }
-}
-
-#[inline]
-fn extend(run: &mut Run, index: usize) {
-    if run.len == 0 {
-        run.start = index as u32;
-    }
-    debug_assert_eq!(run.range().end, index);
-    run.len += 1;
 }

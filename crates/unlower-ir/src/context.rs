@@ -9,7 +9,7 @@ use hashbrown::HashTable;
 
 use crate::labels::Labels;
 use crate::symbols::Symbols;
-use crate::{AttrId, Attribute, Extent, Label, LocId, Location, NamedAttribute, Symbol, Type, TypeId};
+use crate::{AttrId, Attribute, Extent, Label, LocId, Location, NamedAttribute, Span, SpanId, Symbol, Type, TypeId};
 
 #[derive(Debug)]
 struct Interner<T> {
@@ -51,6 +51,7 @@ pub struct Context {
     attributes: Interner<Attribute>,
     locations: Vec<Location>,
     location_depths: Vec<u16>,
+    spans: Vec<Span>,
     fused_parts: Vec<LocId>,
     hasher: RandomState,
 }
@@ -79,6 +80,7 @@ impl Default for Context {
             attributes: Interner::new(),
             locations: vec![Location::Unknown],
             location_depths: vec![0],
+            spans: Vec::new(),
             fused_parts: Vec::new(),
             hasher: RandomState::default(),
         };
@@ -148,7 +150,8 @@ impl Context {
     pub fn dictionary(&mut self, entries: &mut [NamedAttribute]) -> AttrId {
         entries.sort_unstable_by(|a, b| self[a.0].cmp(&self[b.0]));
         let hash = self.hasher.hash_one(&*entries) as u32;
-        let found = self.attributes.find(hash, |known| matches!(known, Attribute::Dictionary(known) if **known == *entries));
+        let found =
+            self.attributes.find(hash, |known| matches!(known, Attribute::Dictionary(known) if **known == *entries));
         found.map_or_else(|| self.insert_attribute(hash, Attribute::Dictionary((&*entries).into())), AttrId::new)
     }
 
@@ -163,7 +166,7 @@ impl Context {
         let depth = |part: LocId| self.location_depths[part.index()];
         let below = match location {
             Location::Unknown => return LocId::UNKNOWN,
-            Location::File { .. } | Location::Input { .. } => 0,
+            Location::File(_) | Location::Input { .. } => 0,
             Location::Name { child, .. } => depth(child),
             Location::CallSite { callee, caller } => depth(callee).max(depth(caller)),
             Location::Fused { metadata, .. } => {
@@ -174,6 +177,12 @@ impl Context {
         self.locations.push(location);
         self.location_depths.push(below.saturating_add(1));
         LocId::new(self.locations.len() - 1)
+    }
+
+    /// Stores a location in a source file.
+    pub fn file_location(&mut self, span: Span) -> LocId {
+        self.spans.push(span);
+        self.location(Location::File(SpanId::new(self.spans.len() - 1)))
     }
 
     /// Stores a location made of several.
@@ -241,6 +250,7 @@ index! {
     Symbol => [u8], |context, index| context.symbols.pool.get(index);
     TypeId => Type, |context, index| &context.types.items[index];
     AttrId => Attribute, |context, index| &context.attributes.items[index];
+    SpanId => Span, |context, index| &context.spans[index];
     LocId => Location, |context, index| &context.locations[index];
 }
 

@@ -43,6 +43,8 @@ ids! {
     AttrId,
     /// A source location. Equal locations may have different ids.
     LocId,
+    /// A place in a source file.
+    SpanId,
     /// An interned byte string: equal strings have equal ids.
     Symbol,
 }

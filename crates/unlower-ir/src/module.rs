@@ -2,6 +2,8 @@
 
 use std::ops::{Index, IndexMut, Range};
 
+use smallvec::SmallVec;
+
 use crate::{AttrId, Blob, BlockId, Context, LocId, NamedAttribute, OpId, Symbol, TypeId, ValueId};
 
 /// A run of items in one of a module's arenas.
@@ -37,17 +39,25 @@ pub struct Op {
     pub attributes: AttrId,
     /// The block that holds it; `None` for the root.
     pub parent: Option<BlockId>,
-    pub(crate) operands: Run,
-    pub(crate) results: Run,
-    /// An index into `Module::nests`. Entry 0 is empty, and shared by the many ops that need none.
-    pub(crate) nest: u32,
+    pub(crate) first_operand: u32,
+    pub(crate) first_result: u32,
+    /// An index into `Module::structures`.
+    pub(crate) structure: u32,
 }
 
-/// The control flow of an op.
+/// Ops with fewer operands and results than this, and no control flow, share their structures.
+pub(crate) const FEW: u32 = 8;
+
+/// The blocks of a region. Nearly always there is one, which then needs no allocation.
+pub type Region = SmallVec<[BlockId; 2]>;
+
+/// How many operands and results an op has, and its control flow.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Nest {
-    pub regions: Vec<Vec<BlockId>>,
-    pub successors: Vec<u32>,
+pub(crate) struct Structure {
+    pub operand_count: u32,
+    pub result_count: u32,
+    pub regions: SmallVec<[Region; 1]>,
+    pub successors: Box<[u32]>,
     /// The index after the op's last descendant, or 0 if it has none.
     pub end: u32,
 }
@@ -72,8 +82,27 @@ pub struct Block {
 pub struct Value {
     /// Its type.
     pub ty: TypeId,
+    /// The index of an op or, if [`IS_BLOCK`] is set, of a block.
+    owner: u32,
+}
+
+const IS_BLOCK: u32 = 1 << 31;
+
+impl Value {
+    #[inline]
+    pub(crate) fn new(ty: TypeId, owner: Owner) -> Self {
+        let owner = match owner {
+            Owner::Op(op) => op.index() as u32,
+            Owner::Block(block) => block.index() as u32 | IS_BLOCK,
+        };
+        Self { ty, owner }
+    }
+
     /// What defines it.
-    pub owner: Owner,
+    pub fn owner(self) -> Owner {
+        let index = (self.owner & !IS_BLOCK) as usize;
+        if self.owner & IS_BLOCK == 0 { Owner::Op(OpId::new(index)) } else { Owner::Block(BlockId::new(index)) }
+    }
 }
 
 /// What defines a value.
@@ -128,7 +157,8 @@ pub struct Module {
     /// How the producer's own tools would write it.
     pub habits: Habits,
     pub(crate) ops: Vec<Op>,
-    pub(crate) nests: Vec<Nest>,
+    /// The first are the shared ones, at `operand_count * FEW + result_count`.
+    pub(crate) structures: Vec<Structure>,
     pub(crate) blocks: Vec<Block>,
     pub(crate) values: Vec<Value>,
     pub(crate) operands: Vec<ValueId>,
@@ -141,9 +171,21 @@ impl OpId {
 }
 
 impl Module {
+    #[inline]
+    pub(crate) fn structure(&self, op: OpId) -> &Structure {
+        &self.structures[self[op].structure as usize]
+    }
+
     /// Every op in pre-order.
     pub fn ops(&self) -> impl ExactSizeIterator<Item = OpId> + DoubleEndedIterator + use<> {
         (0..self.ops.len()).map(OpId::new)
+    }
+
+    /// Each op name in use, with how many ops have it.
+    pub fn op_counts(&self) -> Vec<(Symbol, usize)> {
+        let mut counts = vec![0; self.context.symbol_count()];
+        self.ops.iter().for_each(|op| counts[op.name.index()] += 1);
+        (0..).map(Symbol::new).zip(counts).filter(|&(_, count)| count > 0).collect()
     }
 
     /// Every value.
@@ -154,28 +196,28 @@ impl Module {
     /// The values that `op` uses.
     #[inline]
     pub fn operands(&self, op: OpId) -> &[ValueId] {
-        &self.operands[self[op].operands.range()]
+        &self.operands[self[op].first_operand as usize..][..self.structure(op).operand_count as usize]
     }
 
     /// The values that `op` defines.
     #[inline]
     pub fn results(&self, op: OpId) -> impl ExactSizeIterator<Item = ValueId> + Clone + use<> {
-        self[op].results.range().map(ValueId::new)
+        Run { start: self[op].first_result, len: self.structure(op).result_count }.range().map(ValueId::new)
     }
 
     /// The blocks of each of `op`'s regions.
-    pub fn regions(&self, op: OpId) -> &[Vec<BlockId>] {
-        &self.nests[self[op].nest as usize].regions
+    pub fn regions(&self, op: OpId) -> &[Region] {
+        &self.structure(op).regions
     }
 
     /// The numbers of the blocks, in `op`'s own region, that it may branch to.
     pub fn successors(&self, op: OpId) -> &[u32] {
-        &self.nests[self[op].nest as usize].successors
+        &self.structure(op).successors
     }
 
     /// The index of the first op after `op` that is not inside it.
     pub fn end_of(&self, op: OpId) -> usize {
-        (self.nests[self[op].nest as usize].end as usize).max(op.index() + 1)
+        (self.structure(op).end as usize).max(op.index() + 1)
     }
 
     /// The op whose region holds `op`.
@@ -224,7 +266,10 @@ impl Module {
         let mut next = 0..;
         for op in self.ops() {
             let arguments = self.regions(op).iter().flatten().flat_map(|&block| self.arguments(block));
-            self.results(op).chain(arguments).zip(&mut next).for_each(|(value, number)| numbers[value.index()] = number);
+            self.results(op)
+                .chain(arguments)
+                .zip(&mut next)
+                .for_each(|(value, number)| numbers[value.index()] = number);
         }
         numbers
     }

@@ -77,7 +77,9 @@ impl Context {
     /// The kind of number that `ty` is, if it is one.
     pub fn scalar_kind(&self, ty: TypeId) -> Option<ScalarKind> {
         match self[self.plain_type(ty)] {
-            Type::Integer { width: width @ ..=WIDEST_NUMBER, signedness } => Some(ScalarKind::Integer { width, signedness }),
+            Type::Integer { width: width @ ..=WIDEST_NUMBER, signedness } => {
+                Some(ScalarKind::Integer { width, signedness })
+            }
             Type::Index => Some(ScalarKind::Integer { width: 64, signedness: Signedness::Signless }),
             Type::Float(kind) => Some(ScalarKind::Float(kind)),
             _ => None,

@@ -1,7 +1,7 @@
 //! Removing ops, and putting the rest back in pre-order.
 
 use crate::module::Run;
-use crate::{Module, Op, OpId, Owner};
+use crate::{Module, Op, OpId, Owner, Value};
 
 impl Module {
     /// Removes the ops that `keep` refuses, with all that is inside them. Their results must have no uses.
@@ -16,17 +16,17 @@ impl Module {
         let new = OpId::new(kept.len());
         kept.push(self[old].clone());
         for result in self.results(old) {
-            self[result].owner = Owner::Op(new);
+            self[result] = Value::new(self[result].ty, Owner::Op(new));
         }
-        let nest = self[old].nest as usize;
-        for block in self.nests[nest].regions.concat() {
+        let structure = self[old].structure as usize;
+        for block in self.structures[structure].regions.clone().into_iter().flatten() {
             let children: Vec<OpId> = self.children(block).filter(|&child| keep(child)).collect();
             let start = kept.len();
             for child in children {
                 self.move_subtree(child, keep, kept);
             }
             (self[block].owner, self[block].ops) = (new, Run::between(start, kept.len()));
-            self.nests[nest].end = kept.len() as u32;
+            self.structures[structure].end = kept.len() as u32;
         }
     }
 
@@ -35,15 +35,15 @@ impl Module {
         let earlier = |op: OpId| OpId::new(op.index().saturating_sub(1));
         self.ops.remove(0);
         self.ops[0].parent = None;
-        for nest in &mut self.nests {
-            nest.end = nest.end.saturating_sub(1);
+        for structure in &mut self.structures {
+            structure.end = structure.end.saturating_sub(1);
         }
         for block in &mut self.blocks {
             (block.owner, block.ops.start) = (earlier(block.owner), block.ops.start - 1);
         }
         for value in &mut self.values {
-            if let Owner::Op(op) = &mut value.owner {
-                *op = earlier(*op);
+            if let Owner::Op(op) = value.owner() {
+                *value = Value::new(value.ty, Owner::Op(earlier(op)));
             }
         }
     }

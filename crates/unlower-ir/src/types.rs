@@ -18,20 +18,42 @@ pub enum Signedness {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "these mirror MLIR's builtin types")]
 pub enum Type {
-    Integer { width: u32, signedness: Signedness },
+    Integer {
+        width: u32,
+        signedness: Signedness,
+    },
     Index,
     Float(FloatKind),
     Complex(TypeId),
-    Tensor { shape: Option<Box<[i64]>>, element: TypeId, encoding: Option<AttrId> },
+    Tensor {
+        shape: Option<Box<[i64]>>,
+        element: TypeId,
+        encoding: Option<AttrId>,
+    },
     /// `layout` is `None` for the identity.
-    MemRef { shape: Option<Box<[i64]>>, element: TypeId, layout: Option<AttrId>, space: Option<AttrId> },
-    Vector { shape: Box<[i64]>, scalable: Box<[bool]>, element: TypeId },
+    MemRef {
+        shape: Option<Box<[i64]>>,
+        element: TypeId,
+        layout: Option<AttrId>,
+        space: Option<AttrId>,
+    },
+    Vector {
+        shape: Box<[i64]>,
+        scalable: Box<[bool]>,
+        element: TypeId,
+    },
     Tuple(Box<[TypeId]>),
-    Function { inputs: Box<[TypeId]>, results: Box<[TypeId]> },
+    Function {
+        inputs: Box<[TypeId]>,
+        results: Box<[TypeId]>,
+    },
     None,
     Quantized(Box<Quantized>),
     /// Any other type, kept as it is spelled. `meaning` is the type that it stands for, where one is known.
-    Dialect { spelling: Spelling, meaning: Option<TypeId> },
+    Dialect {
+        spelling: Spelling,
+        meaning: Option<TypeId>,
+    },
     /// The input has a type here, and the reader could not tell which.
     Unknown,
 }
@@ -96,7 +118,9 @@ impl Type {
     /// The element type of a tensor, memref or vector.
     pub fn element(&self) -> Option<TypeId> {
         match self {
-            Self::Tensor { element, .. } | Self::MemRef { element, .. } | Self::Vector { element, .. } => Some(*element),
+            Self::Tensor { element, .. } | Self::MemRef { element, .. } | Self::Vector { element, .. } => {
+                Some(*element)
+            }
             _ => None,
         }
     }
@@ -110,7 +134,9 @@ impl Type {
     pub fn with_element(&self, new: TypeId) -> Option<Self> {
         let mut changed = self.clone();
         match &mut changed {
-            Self::Tensor { element, .. } | Self::MemRef { element, .. } | Self::Vector { element, .. } => *element = new,
+            Self::Tensor { element, .. } | Self::MemRef { element, .. } | Self::Vector { element, .. } => {
+                *element = new
+            }
             _ => return None,
         }
         Some(changed)

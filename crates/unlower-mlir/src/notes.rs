@@ -40,12 +40,13 @@ impl Notes {
     }
 
     fn add_unknown_dialects(&mut self, module: &Module) {
-        let mut counts = vec![0; module.context.symbol_count()];
-        module.ops().for_each(|op| counts[module[op].name.index()] += 1);
-        for (index, &count) in counts.iter().enumerate().filter(|&(_, &count)| count > 0) {
-            let dialect = dialect_of(&module.context[Symbol::new(index)]);
+        for (name, count) in module.op_counts() {
+            let dialect = dialect_of(&module.context[name]);
             if !is_known(dialect) {
-                self.add_times(format!("The dialect `{}` is not known: an op of it is shown as it is stored", excerpt(dialect)), count);
+                self.add_times(
+                    format!("The dialect `{}` is not known: an op of it is shown as it is stored", excerpt(dialect)),
+                    count,
+                );
             }
         }
     }

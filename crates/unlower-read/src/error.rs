@@ -89,8 +89,12 @@ impl fmt::Display for TextPosition {
 
 /// `text` with an escape in place of each character that could steer a terminal or reorder a line.
 pub fn printable(text: &str) -> String {
-    let steers = |character: char| character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let steers = |character: char| {
+        character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+    };
     let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|character| if steers(character) { safe.extend(character.escape_default()) } else { safe.push(character) });
+    text.chars().for_each(|character| {
+        if steers(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
+    });
     safe
 }

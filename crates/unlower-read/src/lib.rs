@@ -68,7 +68,8 @@ impl Source {
     /// Reads the module. `llvm` is the major version that wrote a text, if the caller knows it.
     pub fn read(&self, llvm: Option<u32>) -> Result<(Format, Module), Error> {
         let Some(container) = self.container()? else {
-            let (module, llvm) = unlower_mlir::text::read(&self.bytes, llvm).map_err(|error| Error::in_text(&self.bytes, &error))?;
+            let (module, llvm) =
+                unlower_mlir::text::read(&self.bytes, llvm).map_err(|error| Error::in_text(&self.bytes, &error))?;
             return Ok((Format::MlirText { llvm }, module));
         };
         let module = bytecode::read(&self.bytes, &container).map_err(Error::in_bytecode)?;
@@ -81,9 +82,13 @@ fn other_kind(start: &[u8]) -> Option<&'static str> {
     let is_binary = start.contains(&0);
     Some(match start {
         [] => "it is empty",
-        [b'M', b'L', ..] if is_binary => "it is MLIR bytecode that was saved as text, which destroyed it; write it with `-o`, not with `>`",
+        [b'M', b'L', ..] if is_binary => {
+            "it is MLIR bytecode that was saved as text, which destroyed it; write it with `-o`, not with `>`"
+        }
         _ if is_binary => "it is a binary file that does not start with the magic number of MLIR bytecode (byte 0)",
-        _ if start.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer; fetch the file with `git lfs pull`",
+        _ if start.starts_with(b"version https://git-lfs") => {
+            "it is a Git LFS pointer; fetch the file with `git lfs pull`"
+        }
         _ if start.trim_ascii_start().starts_with(b"HloModule ") => "it is XLA HLO",
         _ => return None,
     })

@@ -49,7 +49,8 @@ pub(crate) fn gunzip(compressed: &[u8]) -> Result<Bytes, Error> {
     let mut decoder = flate2::bufread::MultiGzDecoder::new(compressed);
     let inflated = read_at_most(&mut decoder, most);
     let offset = compressed.len() - decoder.get_ref().len();
-    let inflated = inflated.map_err(|error| Error::Binary { offset, message: format!("the gzip data cannot be read: {error}") })?;
+    let inflated = inflated
+        .map_err(|error| Error::Binary { offset, message: format!("the gzip data cannot be read: {error}") })?;
     inflated.ok_or(Error::Limit { name: "bytes that this gzip data may grow to (unpack it first)", most })
 }
 

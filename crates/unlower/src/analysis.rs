@@ -95,7 +95,7 @@ impl Analysis {
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write_json(&self, out: impl Write + Send) -> io::Result<()> {
+    pub fn write_json(&self, out: impl Write) -> io::Result<()> {
         buffered(out, |out| report::Report::of(self).write(out))
     }
 
@@ -103,21 +103,18 @@ impl Analysis {
     ///
     /// # Errors
     /// If `out` fails.
-    pub fn write_mlir(&self, out: impl Write + Send) -> io::Result<()> {
+    pub fn write_mlir(&self, out: impl Write) -> io::Result<()> {
         buffered(out, |out| unlower_mlir::print::write_module(&self.module, out))
     }
 }
 
-pub(crate) fn buffered<W: Write + Send>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()> + Send) -> io::Result<()> {
+pub(crate) fn buffered<W: Write>(out: W, write: impl FnOnce(&mut BufWriter<W>) -> io::Result<()>) -> io::Result<()> {
     on_large_stack(|| {
         let mut out = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
         write(&mut out).and_then(|()| out.flush())
     })
 }
 
-pub(crate) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
-        thread.expect("the system can start a thread").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+pub(crate) fn on_large_stack<T>(work: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
 }

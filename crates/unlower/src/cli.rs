@@ -107,12 +107,20 @@ fn run(command: &Command) -> Result<io::Result<()>, Error> {
         Command::Analyze(analyze) if analyze.sections => with_input(&analyze.input, |bytes| {
             let source = Source::new(bytes)?;
             let sections = Sections::of(&source)?;
-            Ok(if analyze.json { write_json(&sections) } else { buffered(io::stdout(), |out| write!(out, "{sections}")) })
+            Ok(if analyze.json {
+                write_json(&sections)
+            } else {
+                buffered(io::stdout(), |out| write!(out, "{sections}"))
+            })
         }),
         Command::Analyze(analyze) => {
             let options = Options { brief: analyze.brief, digests: analyze.digests, ..analyze.reading.options() };
             let analysis = read(&analyze.input, &options)?;
-            Ok(if analyze.json { analysis.write_json(io::stdout()) } else { io::stdout().write_all(analysis.summary().as_bytes()) })
+            Ok(if analyze.json {
+                analysis.write_json(io::stdout().lock())
+            } else {
+                io::stdout().write_all(analysis.summary().as_bytes())
+            })
         }
         Command::Print { input, reading } => {
             let analysis = read(input, &reading.options())?;
@@ -139,6 +147,6 @@ fn with_input<T>(input: &Path, work: impl FnOnce(Bytes) -> Result<T, Error>) -> 
     bytes.map_err(Error::from).and_then(work).map_err(|error| error.about(&name))
 }
 
-fn write_json(report: &(impl serde::Serialize + Sync)) -> io::Result<()> {
+fn write_json(report: &impl serde::Serialize) -> io::Result<()> {
     buffered(io::stdout(), |out| report::write_json(report, out))
 }

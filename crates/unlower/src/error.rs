@@ -50,7 +50,14 @@ const INVALID_INPUT: &str = "invalid_input";
 impl Error {
     fn new(code: &'static str, category: &'static str, message: impl fmt::Display, action: &'static str) -> Self {
         let remediation = Remediation { action, restart_required: false };
-        Self(Box::new(Failure { code, category, message: message.to_string(), retryable: false, remediation, details: None }))
+        Self(Box::new(Failure {
+            code,
+            category,
+            message: message.to_string(),
+            retryable: false,
+            remediation,
+            details: None,
+        }))
     }
 
     pub(crate) fn invalid_arguments(message: impl fmt::Display) -> Self {
@@ -58,7 +65,9 @@ impl Error {
     }
 
     pub(crate) fn no_such_module(index: usize, count: usize) -> Self {
-        Self::invalid_arguments(format!("there is no module {index}: the file has {count}, and they are numbered from 0"))
+        Self::invalid_arguments(format!(
+            "there is no module {index}: the file has {count}, and they are numbered from 0"
+        ))
     }
 
     pub(crate) fn internal(message: impl fmt::Display) -> Self {
@@ -85,14 +94,18 @@ impl Error {
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         let (code, category, action) = match &error {
-            ReadError::Io(io) if io.kind() == io::ErrorKind::NotFound => ("file_not_found", INVALID_INPUT, "Give the path of an existing file."),
+            ReadError::Io(io) if io.kind() == io::ErrorKind::NotFound => {
+                ("file_not_found", INVALID_INPUT, "Give the path of an existing file.")
+            }
             ReadError::Io(io) if io.kind() == io::ErrorKind::PermissionDenied => {
                 ("permission_denied", "permission_required", "Make the file readable, or copy it to where it is.")
             }
             ReadError::Io(_) => ("read_failed", "execution_failure", "Check that the file can be read."),
             ReadError::NotMlir(_) => ("not_mlir", INVALID_INPUT, "Give a file of MLIR bytecode or text."),
             ReadError::Limit { .. } => ("limit_exceeded", INVALID_INPUT, "Give the input as a plain file."),
-            ReadError::Binary { .. } | ReadError::Text { .. } => ("malformed_input", INVALID_INPUT, "Repair the file at that place, or write it again."),
+            ReadError::Binary { .. } | ReadError::Text { .. } => {
+                ("malformed_input", INVALID_INPUT, "Repair the file at that place, or write it again.")
+            }
         };
         let mut failure = Self::new(code, category, &error, action);
         failure.0.details = match error {

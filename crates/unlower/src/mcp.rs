@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, CallToolResult, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -75,7 +75,11 @@ enum Answer<'a> {
 impl Answer<'_> {
     fn into_result(self) -> CallToolResult {
         let value = serde_json::to_value(&self).unwrap_or_default();
-        if let Self::Failure(_) = self { CallToolResult::structured_error(value) } else { CallToolResult::structured(value) }
+        if let Self::Failure(_) = self {
+            CallToolResult::structured_error(value)
+        } else {
+            CallToolResult::structured(value)
+        }
     }
 }
 
@@ -118,11 +122,19 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("unlower", env!("CARGO_PKG_VERSION")))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: RequestContext<RoleServer>) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
         Ok(ListToolsResult::with_all_items(vec![tool()]))
     }
 
-    async fn call_tool(&self, request: CallToolRequestParams, _: RequestContext<RoleServer>) -> Result<CallToolResponse, ErrorData> {
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
         if request.name != ANALYZE {
             return Err(ErrorData::invalid_params(format!("there is no tool called `{}`", request.name), None));
         }
@@ -136,7 +148,10 @@ impl ServerHandler for Server {
 pub(crate) fn serve() -> Result<(), Error> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(Error::internal)?;
     let outcome = runtime.block_on(async {
-        let service = Server.serve(rmcp::transport::stdio()).await.map_err(|error| Error::invalid_arguments(format!("MCP: {error}")))?;
+        let service = Server
+            .serve(rmcp::transport::stdio())
+            .await
+            .map_err(|error| Error::invalid_arguments(format!("MCP: {error}")))?;
         service.waiting().await.map(drop).map_err(Error::internal)
     });
     runtime.shutdown_background();

@@ -38,7 +38,8 @@ fn expressions(cursor: &mut Cursor<'_>, dimensions: u32) -> Result<AffineMap> {
 }
 
 fn expression(cursor: &mut Cursor<'_>, dimensions: u32, symbols: u32, depth: usize) -> Result<AffineExpr> {
-    const OPERATORS: [AffineOp; 5] = [AffineOp::Add, AffineOp::Mul, AffineOp::Mod, AffineOp::FloorDiv, AffineOp::CeilDiv];
+    const OPERATORS: [AffineOp; 5] =
+        [AffineOp::Add, AffineOp::Mul, AffineOp::Mod, AffineOp::FloorDiv, AffineOp::CeilDiv];
     limits::ATTRIBUTE_DEPTH.check(depth, cursor.offset())?;
     Ok(match cursor.index(3 + OPERATORS.len(), "kind of affine expression")? {
         0 => AffineExpr::Dimension(cursor.index(dimensions as usize, "dimension")? as u32),

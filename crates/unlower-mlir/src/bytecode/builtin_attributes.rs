@@ -46,7 +46,11 @@ impl Reader<'_> {
             17 => return self.dense_array(cursor),
             18 => return self.ty(cursor).and_then(|ty| self.dense(ty, cursor)),
             19 => self.dense_strings(cursor)?,
-            20 => Attribute::Sparse { ty: self.ty(cursor)?, indices: self.attribute(cursor)?, values: self.attribute(cursor)? },
+            20 => Attribute::Sparse {
+                ty: self.ty(cursor)?,
+                indices: self.attribute(cursor)?,
+                values: self.attribute(cursor)?,
+            },
             21 => Attribute::Distinct { id: self.entries.next_distinct_id(), referenced: self.attribute(cursor)? },
             23 => Attribute::AffineMap(Box::new(affine::map(cursor)?)),
             24 => Attribute::IntegerSet(Box::new(affine::set(cursor)?)),
@@ -97,14 +101,20 @@ impl Reader<'_> {
             return Ok(None);
         }
         let dense = context.dense(ty, data);
-        let misfit = || start.error(format!("{size} bytes do not make a constant of type {}", crate::print::type_text(context, ty, 80)));
+        let misfit = || {
+            start.error(format!(
+                "{size} bytes do not make a constant of type {}",
+                crate::print::type_text(context, ty, 80)
+            ))
+        };
         dense.map(Some).ok_or_else(misfit)
     }
 
     fn dense_strings(&mut self, cursor: &mut Cursor<'_>) -> Result<Attribute> {
         let ty = self.ty(cursor)?;
         let count = if cursor.varint()? == 0 { self.ir.context[ty].element_count().unwrap_or(u64::MAX) } else { 1 };
-        let strings = (0..cursor.checked_count(count, "strings")?).map(|_| self.string(cursor)).collect::<Result<_>>()?;
+        let strings =
+            (0..cursor.checked_count(count, "strings")?).map(|_| self.string(cursor)).collect::<Result<_>>()?;
         Ok(Attribute::DenseStrings { ty, strings })
     }
 }

@@ -12,7 +12,23 @@ fn float_kind(code: u64) -> Option<FloatKind> {
     use FloatKind::*;
     let (first, kinds): (u64, &[FloatKind]) = match code {
         3..=8 => (3, &[BF16, F16, F32, F64, F80, F128]),
-        21.. => (21, &[TF32, F8E5M2, F8E4M3, F8E4M3FN, F8E5M2FNUZ, F8E4M3FNUZ, F8E4M3B11FNUZ, F8E3M4, F4E2M1FN, F6E2M3FN, F6E3M2FN, F8E8M0FNU]),
+        21.. => (
+            21,
+            &[
+                TF32,
+                F8E5M2,
+                F8E4M3,
+                F8E4M3FN,
+                F8E5M2FNUZ,
+                F8E4M3FNUZ,
+                F8E4M3B11FNUZ,
+                F8E3M4,
+                F4E2M1FN,
+                F6E2M3FN,
+                F6E3M2FN,
+                F8E8M0FNU,
+            ],
+        ),
         _ => return None,
     };
     kinds.get(usize::try_from(code - first).ok()?).copied()
@@ -32,8 +48,12 @@ impl Reader<'_> {
             _ if let Some(kind) = float_kind(code) => Type::Float(kind),
             0 => {
                 let packed = cursor.small()?;
-                let signedness = [Signedness::Signless, Signedness::Signed, Signedness::Unsigned].get(packed as usize & 3);
-                Type::Integer { width: packed >> 2, signedness: *signedness.ok_or_else(|| cursor.error("invalid signedness"))? }
+                let signedness =
+                    [Signedness::Signless, Signedness::Signed, Signedness::Unsigned].get(packed as usize & 3);
+                Type::Integer {
+                    width: packed >> 2,
+                    signedness: *signedness.ok_or_else(|| cursor.error("invalid signedness"))?,
+                }
             }
             1 => Type::Index,
             2 => Type::Function { inputs: self.types(cursor)?, results: self.types(cursor)? },
@@ -47,7 +67,12 @@ impl Reader<'_> {
             12 => Type::None,
             13 | 14 => self.ranked_tensor(code == 14, cursor)?,
             15 => Type::Tuple(self.types(cursor)?),
-            16 | 17 => Type::MemRef { space: self.attribute_if(code == 17, cursor)?, shape: None, element: self.ty(cursor)?, layout: None },
+            16 | 17 => Type::MemRef {
+                space: self.attribute_if(code == 17, cursor)?,
+                shape: None,
+                element: self.ty(cursor)?,
+                layout: None,
+            },
             18 => Type::Tensor { shape: None, element: self.ty(cursor)?, encoding: None },
             19 | 20 => self.vector(code == 20, cursor)?,
             33 => return Ok(Some(Spelled::new("token").into_type(&mut self.ir.context, None))),
@@ -61,7 +86,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn ranked_tensor(&mut self, has_encoding: bool, cursor: &mut Cursor<'_>) -> Result<Type> {
-        Ok(Type::Tensor { encoding: self.attribute_if(has_encoding, cursor)?, shape: Some(shape(cursor)?), element: self.ty(cursor)? })
+        Ok(Type::Tensor {
+            encoding: self.attribute_if(has_encoding, cursor)?,
+            shape: Some(shape(cursor)?),
+            element: self.ty(cursor)?,
+        })
     }
 
     fn vector(&mut self, is_scalable: bool, cursor: &mut Cursor<'_>) -> Result<Type> {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::cursor::Cursor;
+use super::offsets::Offsets;
 use crate::error::{Error, Result};
 
 /// The first bytes of every bytecode file.
@@ -98,8 +99,9 @@ pub struct Container<'a> {
     pub dialects: Vec<Dialect<'a>>,
     /// By index.
     pub op_names: Vec<OpName<'a>>,
-    /// Where each string starts, and where the last one ends.
-    string_bounds: Vec<usize>,
+    strings_end: usize,
+    /// How far before that the last string ends (0), and then each string starts, from the last to the first.
+    string_bounds: Offsets,
 }
 
 impl<'a> Container<'a> {
@@ -111,14 +113,26 @@ impl<'a> Container<'a> {
         let mut cursor = Cursor::new(file, MAGIC.len()..file.len());
         let version = cursor.varint()?;
         if version > NEWEST_VERSION {
-            return Err(Error::new(MAGIC.len(), format!("bytecode version {version} is newer than {NEWEST_VERSION}, the last that is known")));
+            return Err(Error::new(
+                MAGIC.len(),
+                format!("bytecode version {version} is newer than {NEWEST_VERSION}, the last that is known"),
+            ));
         }
         let length = memchr::memchr(0, cursor.rest()).ok_or_else(|| cursor.error("the producer's name has no end"))?;
         let producer = String::from_utf8_lossy(&cursor.take(length as u64 + 1)?.rest()[..length]).into_owned();
         let sections = read_sections(cursor)?;
-        let mut container =
-            Self { file, version, producer, sections, dialects: Vec::new(), op_names: Vec::new(), string_bounds: Vec::new() };
-        container.string_bounds = string_bounds(container.required(SectionId::Strings)?)?;
+        let mut container = Self {
+            file,
+            version,
+            producer,
+            sections,
+            dialects: Vec::new(),
+            op_names: Vec::new(),
+            strings_end: 0,
+            string_bounds: Offsets::default(),
+        };
+        let strings = container.required(SectionId::Strings)?;
+        (container.strings_end, container.string_bounds) = (strings.range().end, string_bounds(strings)?);
         container.read_dialects()?;
         Ok(container)
     }
@@ -135,7 +149,8 @@ impl<'a> Container<'a> {
 
     #[inline]
     pub(super) fn string(&self, index: usize) -> &'a [u8] {
-        &self.file[self.string_bounds[index]..self.string_bounds[index + 1] - 1]
+        let bound = |index: usize| self.strings_end - self.string_bounds.get(self.string_count() - index) as usize;
+        &self.file[bound(index)..bound(index + 1) - 1]
     }
 
     pub(super) fn section(&self, id: SectionId) -> Option<Cursor<'a>> {
@@ -144,7 +159,9 @@ impl<'a> Container<'a> {
     }
 
     pub(super) fn required(&self, id: SectionId) -> Result<Cursor<'a>> {
-        let missing = || Error::new(self.file.len(), format!("the file ends without its `{}` section", SECTION_NAMES[id as usize]));
+        let missing = || {
+            Error::new(self.file.len(), format!("the file ends without its `{}` section", SECTION_NAMES[id as usize]))
+        };
         self.section(id).ok_or_else(missing)
     }
 
@@ -153,7 +170,9 @@ impl<'a> Container<'a> {
         for _ in 0..cursor.count("dialects")? {
             let (name, has_version) = self.flagged_string(&mut cursor, since::DIALECT_VERSIONS)?;
             let version = match has_version.filter(|&has| has).map(|_| cursor.section()).transpose()? {
-                Some((id, _)) if id != SectionId::DialectVersion as u8 => return Err(cursor.error("expected a dialect's version")),
+                Some((id, _)) if id != SectionId::DialectVersion as u8 => {
+                    return Err(cursor.error("expected a dialect's version"));
+                }
                 section => section.map(|(_, contents)| contents.rest()),
             };
             self.dialects.push(Dialect { name, version });
@@ -189,7 +208,9 @@ fn read_sections(mut cursor: Cursor<'_>) -> Result<Vec<Section>> {
         let start = cursor.offset();
         let unknown = || Error::new(start, format!("{first} is not the id of a section"));
         let name = *SECTION_NAMES.get(usize::from(first & 0x7F)).ok_or_else(unknown)?;
-        let (id, contents) = cursor.section().map_err(|error| Error::new(error.offset(), format!("in the `{name}` section: {error}")))?;
+        let (id, contents) = cursor
+            .section()
+            .map_err(|error| Error::new(error.offset(), format!("in the `{name}` section: {error}")))?;
         if sections.iter().any(|section| section.id == id) {
             return Err(Error::new(start, format!("a second `{name}` section")));
         }
@@ -199,19 +220,19 @@ fn read_sections(mut cursor: Cursor<'_>) -> Result<Vec<Section>> {
 }
 
 /// The lengths come last string first, and each counts a closing zero.
-fn string_bounds(mut cursor: Cursor<'_>) -> Result<Vec<usize>> {
+fn string_bounds(mut cursor: Cursor<'_>) -> Result<Offsets> {
     let count = cursor.count("strings")?;
-    let mut end = cursor.range().end;
-    let mut bounds = vec![end; count + 1];
-    for bound in bounds[..count].iter_mut().rev() {
+    let (mut bounds, mut total) = (Offsets::with_capacity(count + 1), 0);
+    bounds.push(0);
+    for _ in 0..count {
         let length = cursor.varint()?;
-        if length == 0 || length > end.saturating_sub(cursor.offset()) as u64 {
+        if length == 0 || length > (cursor.remaining() as u64).saturating_sub(total) {
             return Err(cursor.error(format!("a string of {length} bytes does not fit in the string section")));
         }
-        end -= length as usize;
-        *bound = end;
+        total += length;
+        bounds.push(total);
     }
-    if end != cursor.offset() {
+    if total != cursor.remaining() as u64 {
         return Err(cursor.error("the strings' lengths do not add up to the string section's size"));
     }
     Ok(bounds)

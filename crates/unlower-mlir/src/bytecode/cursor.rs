@@ -50,7 +50,10 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     fn too_short(&self, wanted: u64) -> Error {
-        self.error(format!("the data is cut short: {wanted} more bytes are needed here, and {} are left", self.remaining()))
+        self.error(format!(
+            "the data is cut short: {wanted} more bytes are needed here, and {} are left",
+            self.remaining()
+        ))
     }
 
     #[inline]

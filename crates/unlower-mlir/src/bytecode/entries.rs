@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use unlower_ir::{AttrId, Attribute, LocId, TypeId};
+use unlower_ir::{AttrId, Attribute, TypeId};
 
 use super::Reader;
 use super::container::{Container, SectionId};
 use super::cursor::Cursor;
+use super::offsets::Offsets;
 use crate::dialects::Spelled;
 use crate::error::{Error, Result, excerpt};
 use crate::{limits, text};
@@ -14,49 +15,76 @@ use crate::{limits, text};
 /// A decoder's answer: `None` for an encoding that it does not know.
 pub(super) type Decoded<T> = Result<Option<T>>;
 
-const IS_BINARY: usize = 1;
-const IS_BUILTIN: usize = 2;
+/// What each item of a table has become, as an index. It starts as zeros, so the parts that stay unused take no memory.
+pub(super) struct Memo(Vec<u32>);
+
+impl Memo {
+    pub fn new(length: usize) -> Self {
+        Self(vec![0; length])
+    }
+
+    #[inline]
+    pub fn get(&self, item: usize) -> Option<usize> {
+        (self.0[item] as usize).checked_sub(1)
+    }
+
+    #[inline]
+    pub fn set(&mut self, item: usize, index: usize) {
+        self.0[item] = index as u32 + 1;
+    }
+}
+
+const IS_BINARY: u64 = 1;
+const IS_BUILTIN: u64 = 2;
 const FLAG_BITS: u32 = 2;
 
 pub(super) struct Entries {
     /// Where each entry starts, shifted left to make room for flags; then the end. Attributes come before types.
-    starts: Vec<usize>,
+    starts: Offsets,
     /// The first entry of each run of one dialect, and that dialect.
     groups: Vec<(usize, usize)>,
-    attributes: Vec<Option<AttrId>>,
-    pub locations: Vec<Option<LocId>>,
+    attributes: Memo,
+    pub locations: Memo,
     types: Vec<Option<TypeId>>,
     distinct_count: u32,
 }
 
 impl Entries {
     pub fn read(container: &Container<'_>) -> Result<Self> {
-        let (mut offsets, mut data) = (container.required(SectionId::EntryOffsets)?, container.required(SectionId::Entries)?);
+        let (mut offsets, mut data) =
+            (container.required(SectionId::EntryOffsets)?, container.required(SectionId::Entries)?);
         let (attributes, types) = (offsets.count("attributes")?, offsets.count("types")?);
-        let (mut starts, mut groups) = (Vec::with_capacity(attributes + types + 1), Vec::new());
+        let (mut starts, mut groups) = (Offsets::with_capacity(attributes + types + 1), Vec::new());
         while starts.len() < attributes + types {
             let dialect = offsets.index(container.dialects.len(), "dialect")?;
             let flags = if container.dialects[dialect].name == b"builtin" { IS_BUILTIN } else { 0 };
             groups.push((starts.len(), dialect));
             for _ in 0..offsets.count("attributes and types")? {
                 let (length, is_binary) = offsets.flagged()?;
-                starts.push(data.take(length)?.offset() << FLAG_BITS | flags | usize::from(is_binary));
+                starts.push((data.take(length)?.offset() as u64) << FLAG_BITS | flags | u64::from(is_binary));
             }
         }
         offsets.expect_done("the offsets of attributes and types")?;
-        starts.push(data.offset() << FLAG_BITS);
-        Ok(Self { starts, groups, attributes: vec![None; attributes], locations: vec![None; attributes], types: vec![None; types], distinct_count: 0 })
+        starts.push((data.offset() as u64) << FLAG_BITS);
+        Ok(Self {
+            starts,
+            groups,
+            attributes: Memo::new(attributes),
+            locations: Memo::new(attributes),
+            types: vec![None; types],
+            distinct_count: 0,
+        })
     }
 
     #[inline]
     fn range(&self, index: usize) -> Range<usize> {
-        self.starts[index] >> FLAG_BITS..self.starts[index + 1] >> FLAG_BITS
+        (self.starts.get(index) >> FLAG_BITS) as usize..(self.starts.get(index + 1) >> FLAG_BITS) as usize
     }
 
     /// Where an entry is, if it is a builtin one in binary.
     #[inline]
     pub fn binary_builtin(&self, index: usize) -> Option<Range<usize>> {
-        (!self.starts[index] & (IS_BINARY | IS_BUILTIN) == 0).then(|| self.range(index))
+        (!self.starts.get(index) & (IS_BINARY | IS_BUILTIN) == 0).then(|| self.range(index))
     }
 
     pub fn next_distinct_id(&mut self) -> u32 {
@@ -66,7 +94,7 @@ impl Entries {
 
     #[inline]
     pub fn attribute_count(&self) -> usize {
-        self.attributes.len()
+        self.attributes.0.len()
     }
 }
 
@@ -84,12 +112,12 @@ impl<'a> Reader<'a> {
         Entry {
             cursor: Cursor::new(self.container.file, self.entries.range(index)),
             dialect: self.container.dialects[dialect].name,
-            is_binary: starts[index] & IS_BINARY != 0,
+            is_binary: starts.get(index) & IS_BINARY != 0,
         }
     }
 
     /// Runs a decoder one level deeper. An entry that contains itself ends at the limit.
-    #[inline]
+    #[inline(always)]
     pub(super) fn nested<T>(&mut self, offset: usize, decode: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.depth += 1;
         limits::ATTRIBUTE_DEPTH.check(self.depth, offset)?;
@@ -113,14 +141,14 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn attribute_at(&mut self, index: usize) -> Result<AttrId> {
-        if let Some(known) = self.entries.attributes[index] {
-            return Ok(known);
+        if let Some(known) = self.entries.attributes.get(index) {
+            return Ok(AttrId::new(known));
         }
         let entry = self.entry(index);
         let offset = entry.cursor.offset();
         let attribute = self.nested(offset, |reader| reader.decode_attribute(index, entry))?;
         limits::ATTRIBUTE_DEPTH.check(self.ir.context.attribute_extent(attribute).depth.into(), offset)?;
-        self.entries.attributes[index] = Some(attribute);
+        self.entries.attributes.set(index, attribute.index());
         Ok(attribute)
     }
 
@@ -208,7 +236,8 @@ impl<'a> Reader<'a> {
     ) -> Decoded<T> {
         let code = cursor.clone().varint().unwrap_or(0);
         let decoded = cursor.varint().and_then(|code| decode(self, dialect, code, &mut cursor));
-        let decoded = decoded.and_then(|item| item.map(|item| cursor.expect_done("an attribute or type").map(|()| item)).transpose());
+        let decoded = decoded
+            .and_then(|item| item.map(|item| cursor.expect_done("an attribute or type").map(|()| item)).transpose());
         // Only these two promise never to change an encoding. Elsewhere a misfit may be another version's.
         let is_stable = matches!(dialect, b"builtin" | b"vhlo");
         match decoded {
@@ -216,7 +245,8 @@ impl<'a> Reader<'a> {
             Ok(Some(item)) => Ok(Some(item)),
             Ok(None) | Err(_) => {
                 let dialect = excerpt(dialect);
-                self.notes.add(format!("A binary {what} of the dialect `{dialect}`, with code {code}, could not be decoded"));
+                self.notes
+                    .add(format!("A binary {what} of the dialect `{dialect}`, with code {code}, could not be decoded"));
                 Ok(None)
             }
         }

@@ -66,11 +66,18 @@ impl Reader<'_> {
         Ok(record.attribute(&mut self.ir.context, dialect, &fields))
     }
 
-    fn hlo_fields(&mut self, record: &Record, has_later_fields: bool, cursor: &mut Cursor<'_>) -> Result<Vec<Option<AttrId>>> {
+    fn hlo_fields(
+        &mut self,
+        record: &Record,
+        has_later_fields: bool,
+        cursor: &mut Cursor<'_>,
+    ) -> Result<Vec<Option<AttrId>>> {
         let each = record.fields.iter().map(|&(_, kind)| match kind {
             Field::LaterIntegers if !has_later_fields => Ok(None),
             // MHLO writes its one boolean as a varint, whose low bit is a marker.
-            Field::Bool if record.name == hlo::RESULT_ALIAS.name => Ok(Some(self.ir.context.boolean(cursor.varint()? != 0))),
+            Field::Bool if record.name == hlo::RESULT_ALIAS.name => {
+                Ok(Some(self.ir.context.boolean(cursor.varint()? != 0)))
+            }
             _ => self.hlo_field(kind, cursor),
         });
         each.collect()
@@ -82,7 +89,9 @@ impl Reader<'_> {
             Field::Integers | Field::LaterIntegers => self.ir.context.integer_array(64, &cursor.list(Cursor::signed)?),
             Field::Double => hlo::double(&mut self.ir.context, double(cursor)?),
             Field::Bool => self.ir.context.boolean(cursor.byte()? != 0),
-            Field::String => self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))?,
+            Field::String => {
+                self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))?
+            }
             Field::Type => self.ty(cursor).map(|ty| self.ir.context.attribute(Attribute::Type(ty)))?,
             Field::Attribute => self.attribute(cursor)?,
             Field::Attributes => self.attributes(cursor).map(|items| self.ir.context.array(items))?,

@@ -56,7 +56,11 @@ const SUBPROGRAM_FLAGS: &str = "Virtual PureVirtual LocalToUnit Definition Optim
     Deleted - ObjCDirect";
 
 fn flag_names(names: &str, value: u64) -> Option<String> {
-    let set: Vec<&str> = (0..).zip(names.split(' ')).filter(|(bit, name)| value >> bit & 1 == 1 && *name != "-").map(|flag| flag.1).collect();
+    let set: Vec<&str> = (0..)
+        .zip(names.split(' '))
+        .filter(|(bit, name)| value >> bit & 1 == 1 && *name != "-")
+        .map(|flag| flag.1)
+        .collect();
     (set.len() == value.count_ones() as usize).then(|| set.join("|"))
 }
 
@@ -70,7 +74,9 @@ fn number_text(kind: &str, value: u64) -> Option<String> {
         "emission" => ["None", "Full", "LineTablesOnly", "DebugDirectivesOnly"].get(value as usize).copied(),
         "name-table" => ["Default", "GNU", "None", "Apple"].get(value as usize).copied(),
         "flags" => return flag_names(FLAGS, value).map(|flags| flags.replace("Bit0|Bit1", "Public")),
-        "subprogram-flags" if value.count_ones() > 1 => return flag_names(SUBPROGRAM_FLAGS, value).map(|flags| format!("\"{flags}\"")),
+        "subprogram-flags" if value.count_ones() > 1 => {
+            return flag_names(SUBPROGRAM_FLAGS, value).map(|flags| format!("\"{flags}\""));
+        }
         "subprogram-flags" => return flag_names(SUBPROGRAM_FLAGS, value),
         _ => return Some(value.to_string()),
     };
@@ -87,7 +93,9 @@ impl Reader<'_> {
                     Some(text.strip_prefix(OPERATION_PREFIX)?.strip_suffix('>')?.to_owned())
                 });
                 let body = operations.collect::<Option<Vec<_>>>().map(listed);
-                body.map(|body| Spelled::new("#llvm.di_expression<").text(if body.is_empty() { body } else { format!("[{body}]") }))
+                body.map(|body| {
+                    Spelled::new("#llvm.di_expression<").text(if body.is_empty() { body } else { format!("[{body}]") })
+                })
             }
             FILE => {
                 let name = Spelled::new("#llvm.di_file<").attribute(self.string_attribute(cursor)?);
@@ -113,15 +121,22 @@ impl Reader<'_> {
                 "string" => (None, vec![self.string_attribute(cursor)?]),
                 "optional" => (None, self.optional_attribute(cursor)?.into_iter().collect()),
                 "list" => (None, optional_list(cursor, |cursor| self.attribute(cursor))?),
-                "bool" => (Some(cursor.byte()? != 0).filter(|&value| value || is_always_shown).map(|value| value.to_string()), vec![]),
-                "optional-number" => (cursor.flagged().map(|(value, is_set)| is_set.then(|| value.to_string()))?, vec![]),
+                "bool" => (
+                    Some(cursor.byte()? != 0).filter(|&value| value || is_always_shown).map(|value| value.to_string()),
+                    vec![],
+                ),
+                "optional-number" => {
+                    (cursor.flagged().map(|(value, is_set)| is_set.then(|| value.to_string()))?, vec![])
+                }
                 _ => match cursor.varint()? {
                     0 if !is_always_shown => (None, vec![]),
                     value => (Some(number_text(kind, value).ok_or_else(|| cursor.error("unknown constant"))?), vec![]),
                 },
             };
             if text.is_some() || !attributes.is_empty() {
-                spelled = spelled.text(format!("{comma}{name} = {}", text.unwrap_or_default())).list(attributes, Spelled::attribute);
+                spelled = spelled
+                    .text(format!("{comma}{name} = {}", text.unwrap_or_default()))
+                    .list(attributes, Spelled::attribute);
                 comma = ", ";
             }
         }

@@ -1,6 +1,6 @@
 //! Locations. The file keeps them among its attributes; the IR keeps them apart, since they are most of a file.
 
-use unlower_ir::{Attribute, Label, LocId, Location, Position};
+use unlower_ir::{Attribute, Label, LocId, Location, Position, Span};
 
 use super::Reader;
 use super::builtin_attributes::STRING;
@@ -29,32 +29,32 @@ impl<'a> Reader<'a> {
 
     #[inline]
     pub(super) fn location_at(&mut self, index: usize) -> Result<LocId> {
-        self.entries.locations[index].map_or_else(|| self.first_use_of_location(index), Ok)
+        self.entries.locations.get(index).map(LocId::new).map_or_else(|| self.first_use_of_location(index), Ok)
     }
 
-    /// The code and the rest of a builtin attribute that is stored in binary.
+    /// At the code of a builtin attribute that is stored in binary; empty for any other.
     #[inline(always)]
-    fn builtin_entry(&self, index: usize) -> Option<(u64, Cursor<'a>)> {
-        let mut cursor = Cursor::new(self.container.file, self.entries.binary_builtin(index)?);
-        Some((cursor.varint().ok()?, cursor))
+    fn builtin_entry(&self, index: usize) -> Cursor<'a> {
+        Cursor::new(self.container.file, self.entries.binary_builtin(index).unwrap_or(0..0))
     }
 
     pub(super) fn is_location_at(&self, index: usize) -> bool {
-        self.builtin_entry(index).is_some_and(|(code, _)| is_location(code))
+        self.builtin_entry(index).varint().is_ok_and(is_location)
     }
 
     #[inline(never)]
     fn first_use_of_location(&mut self, index: usize) -> Result<LocId> {
-        let location = match self.builtin_entry(index) {
-            Some((code, mut cursor)) if is_location(code) => {
-                let location = self.nested(cursor.offset(), |reader| reader.decode_location(code, &mut cursor))?;
-                cursor.expect_done("a location")?;
-                limits::ATTRIBUTE_DEPTH.check(self.ir.context.location_depth(location).into(), cursor.offset())?;
-                location
-            }
-            _ => self.unusual_location(index)?,
+        let mut cursor = self.builtin_entry(index);
+        let code = if cursor.is_done() { 0 } else { cursor.varint()? };
+        let location = if is_location(code) {
+            let location = self.nested(cursor.offset(), |reader| reader.decode_location(code, &mut cursor))?;
+            cursor.expect_done("a location")?;
+            limits::ATTRIBUTE_DEPTH.check(self.ir.context.location_depth(location).into(), cursor.offset())?;
+            location
+        } else {
+            self.unusual_location(index)?
         };
-        self.entries.locations[index] = Some(location);
+        self.entries.locations.set(index, location.index());
         Ok(location)
     }
 
@@ -70,13 +70,23 @@ impl<'a> Reader<'a> {
 
     #[inline(always)]
     fn decode_location(&mut self, code: u64, cursor: &mut Cursor<'_>) -> Result<LocId> {
+        if code != NAME {
+            return self.decode_unnamed_location(code, cursor);
+        }
+        let (name, child) = (self.label(cursor)?, self.location(cursor)?);
+        Ok(self.ir.context.location(Location::Name { name, child }))
+    }
+
+    /// Frames are shared, so these are far fewer than names.
+    #[inline(never)]
+    fn decode_unnamed_location(&mut self, code: u64, cursor: &mut Cursor<'_>) -> Result<LocId> {
         let location = match code {
-            NAME => Location::Name { name: self.label(cursor)?, child: self.location(cursor)? },
             CALL_SITE => Location::CallSite { callee: self.location(cursor)?, caller: self.location(cursor)? },
-            POINT => Location::point(Position { file: self.name(cursor)?, line: cursor.small()?, column: cursor.small()? }),
-            RANGE => {
+            POINT | RANGE => {
                 let file = self.name(cursor)?;
-                let (line, column, end_line, end_column) = match cursor.list(Cursor::small)?[..] {
+                let numbers =
+                    if code == POINT { vec![cursor.small()?, cursor.small()?] } else { cursor.list(Cursor::small)? };
+                let (line, column, end_line, end_column) = match numbers[..] {
                     [] => (0, 0, 0, 0),
                     [line] => (line, 0, line, 0),
                     [line, column] => (line, column, line, column),
@@ -84,7 +94,11 @@ impl<'a> Reader<'a> {
                     [line, column, end_line, end_column] => (line, column, end_line, end_column),
                     _ => return Err(cursor.error("a source range has more than four numbers")),
                 };
-                Location::File { start: Position { file, line, column }, end_line, end_column }
+                return Ok(self.ir.context.file_location(Span {
+                    start: Position { file, line, column },
+                    end_line,
+                    end_column,
+                }));
             }
             FUSED | FUSED_WITH_METADATA => {
                 let parts = cursor.list(|cursor| self.location(cursor))?;
@@ -100,9 +114,10 @@ impl<'a> Reader<'a> {
     #[inline(always)]
     fn label(&mut self, cursor: &mut Cursor<'_>) -> Result<Label> {
         let index = cursor.index(self.entries.attribute_count(), "attribute")?;
-        let Some((STRING, mut entry)) = self.builtin_entry(index) else {
+        let mut entry = self.builtin_entry(index);
+        if entry.is_done() || entry.varint()? != STRING {
             return Err(cursor.error("a location's name is not a string"));
-        };
+        }
         let string = entry.index(self.container.string_count(), "string")?;
         Ok(self.ir.context.label(self.container.string(string)))
     }

@@ -12,6 +12,7 @@ mod entries;
 mod hlo;
 mod llvm;
 mod locations;
+mod offsets;
 mod ops;
 mod properties;
 mod quant;
@@ -25,7 +26,7 @@ use unlower_ir::{Builder, Module, Symbol};
 
 use self::container::SectionId;
 use self::cursor::Cursor;
-use self::entries::Entries;
+use self::entries::{Entries, Memo};
 use crate::error::Result;
 use crate::notes::Notes;
 use crate::versions::Versions;
@@ -41,7 +42,7 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
         container,
         ir: Builder::expecting(container.required(SectionId::Ops)?.remaining() / LEAST_USUAL_OP_BYTES),
         entries: Entries::read(container)?,
-        symbols: vec![None; container.string_count()],
+        symbols: Memo::new(container.string_count()),
         resource_names: Vec::new(),
         depth: 0,
         sharding_bytes: 0,
@@ -51,7 +52,8 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
     reader.read_resources()?;
     let stored = reader.read_ops()?;
     reader.name_properties(&stored)?;
-    reader.ir.habits.packs_booleans = Versions::of_producer(&container.producer).is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
+    reader.ir.habits.packs_booleans =
+        Versions::of_producer(&container.producer).is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
     Ok(reader.notes.finish(reader.ir.finish_without_wrapper()))
 }
 
@@ -61,7 +63,7 @@ struct Reader<'a> {
     ir: Builder,
     entries: Entries,
     /// What each string has become so far, by index. A long one may be used very often.
-    symbols: Vec<Option<Symbol>>,
+    symbols: Memo,
     /// The dialects' resources, by the index that attributes use.
     resource_names: Vec<Symbol>,
     /// How many attributes, types and locations are being decoded, one inside another.
@@ -72,8 +74,11 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn string(&mut self, cursor: &mut Cursor<'_>) -> Result<Symbol> {
-        let index = cursor.index(self.symbols.len(), "string")?;
-        Ok(*self.symbols[index].get_or_insert_with(|| self.ir.context.symbol(self.container.string(index))))
+        let index = cursor.index(self.container.string_count(), "string")?;
+        let symbol =
+            self.symbols.get(index).map_or_else(|| self.ir.context.symbol(self.container.string(index)), Symbol::new);
+        self.symbols.set(index, symbol.index());
+        Ok(symbol)
     }
 
     fn blob(&self, cursor: &mut Cursor<'_>) -> Result<unlower_ir::Blob> {

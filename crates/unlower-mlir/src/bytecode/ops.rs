@@ -44,17 +44,24 @@ struct OpReader<'r, 'a> {
     /// The values of every open region. A region reserves its slots when it opens.
     slots: Vec<Option<ValueId>>,
     forward: Vec<Forward>,
-    stored: Vec<Stored>,
+    stored: Stored,
     region: Region,
 }
 
 impl Reader<'_> {
     /// Reads every op, and returns the property blobs that are still to be named.
-    pub(super) fn read_ops(&mut self) -> Result<Vec<Stored>> {
+    pub(super) fn read_ops(&mut self) -> Result<Stored> {
         let mut cursor = self.container.required(SectionId::Ops)?;
         let names = self.container.op_names.iter().map(|op| self.ir.context.symbol(op.full_name())).collect();
         let module = self.ir.context.symbol("builtin.module");
-        let mut ops = OpReader { reader: self, names, slots: Vec::new(), forward: Vec::new(), stored: Vec::new(), region: Region::default() };
+        let mut ops = OpReader {
+            reader: self,
+            names,
+            slots: Vec::new(),
+            forward: Vec::new(),
+            stored: Stored::default(),
+            region: Region::default(),
+        };
         let mut after_header = cursor.clone();
         let is_one_op = after_header.flagged()? == (1, false);
         if is_one_op && ops.names.get(after_header.clone().varint()? as usize) == Some(&module) {
@@ -79,7 +86,7 @@ impl OpReader<'_, '_> {
             self.reader.ir[op].attributes = self.dictionary(cursor)?;
         }
         if parts & has::PROPERTIES != 0 {
-            self.stored.push(Stored { op, name: name as u32, blob: cursor.small()? });
+            self.reader.ir[op].properties = self.stored.placeholder(name as u32, cursor.small()?);
         }
         let results = if parts & has::RESULTS != 0 { cursor.count("results")? } else { 0 };
         for _ in 0..results {
@@ -87,11 +94,12 @@ impl OpReader<'_, '_> {
             let value = self.reader.ir.add_result(op, ty);
             self.define(value, cursor)?;
         }
-        if parts & has::OPERANDS != 0 {
-            (0..cursor.count("operands")?).try_for_each(|_| self.operand(op, cursor))?;
+        for _ in 0..if parts & has::OPERANDS != 0 { cursor.count("operands")? } else { 0 } {
+            self.operand(op, cursor)?;
         }
         if parts & has::SUCCESSORS != 0 {
-            let successors = cursor.list(|cursor| cursor.index(self.region.block_count, "block").map(|number| number as u32))?;
+            let successors =
+                cursor.list(|cursor| cursor.index(self.region.block_count, "block").map(|number| number as u32))?;
             self.reader.ir.set_successors(op, successors);
         }
         if parts & has::USE_LIST_ORDERS != 0 {
@@ -119,17 +127,23 @@ impl OpReader<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn operand(&mut self, op: OpId, cursor: &mut Cursor<'_>) -> Result<()> {
-        let value_slot = self.region.first_visible + cursor.index(self.slots.len() - self.region.first_visible, "value")?;
+        let value_slot =
+            self.region.first_visible + cursor.index(self.slots.len() - self.region.first_visible, "value")?;
         let value = self.slots[value_slot].unwrap_or_else(|| {
-            self.forward.push(Forward { operand_slot: self.reader.ir.next_operand_slot(), value_slot, offset: cursor.offset() });
+            self.forward.push(Forward {
+                operand_slot: self.reader.ir.next_operand_slot(),
+                value_slot,
+                offset: cursor.offset(),
+            });
             ValueId::new(0)
         });
         self.reader.ir.add_operand(op, value);
         Ok(())
     }
 
+    #[inline(never)]
     fn regions(&mut self, op: OpId, cursor: &mut Cursor<'_>) -> Result<()> {
         let (count, is_isolated) = cursor.flagged()?;
         let count = cursor.checked_count(count, "regions")?;
@@ -161,7 +175,8 @@ impl OpReader<'_, '_> {
         self.region = Region { block_count, first_visible, next_slot: first, end_slot, depth: outer.depth + 1 };
         (0..block_count).try_for_each(|_| self.block(op, index, cursor))?;
         for late in self.forward.extract_if(first_forward.., |late| late.value_slot >= first) {
-            let value = self.slots[late.value_slot].ok_or_else(|| Error::new(late.offset, "an operand is never defined"))?;
+            let value =
+                self.slots[late.value_slot].ok_or_else(|| Error::new(late.offset, "an operand is never defined"))?;
             self.reader.ir.set_operand(late.operand_slot, value);
         }
         self.slots.truncate(first);
@@ -183,7 +198,11 @@ impl OpReader<'_, '_> {
     fn arguments(&mut self, block: BlockId, cursor: &mut Cursor<'_>) -> Result<()> {
         let (version, count) = (self.reader.container.version, cursor.count("block arguments")?);
         for _ in 0..count {
-            let (ty, has_location) = if version >= since::OPTIONAL_ARGUMENT_LOCATIONS { cursor.flagged()? } else { (cursor.varint()?, true) };
+            let (ty, has_location) = if version >= since::OPTIONAL_ARGUMENT_LOCATIONS {
+                cursor.flagged()?
+            } else {
+                (cursor.varint()?, true)
+            };
             let ty = self.reader.type_at(cursor, ty)?;
             let location = if has_location { self.reader.location(cursor)? } else { LocId::UNKNOWN };
             let value = self.reader.ir.add_argument(block, ty, location);

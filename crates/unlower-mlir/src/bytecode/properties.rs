@@ -4,7 +4,7 @@
 //! exactly and finds the right kind of attribute in each slot. The producer string only breaks ties.
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Attribute, OpId};
+use unlower_ir::{AttrId, Attribute};
 
 use super::Reader;
 use super::container::{SectionId, since};
@@ -14,11 +14,22 @@ use crate::error::{Error, Result, excerpt};
 use crate::tables::{LAYOUTS, Slot, releases, slots};
 use crate::versions::Versions;
 
-/// An op that has properties: its entry in the table of op names, and in the table of blobs.
+/// The distinct pairs of an op name and a property blob that the ops use, as indices into the file's tables.
+#[derive(Default)]
 pub(super) struct Stored {
-    pub op: OpId,
-    pub name: u32,
-    pub blob: u32,
+    pairs: Vec<(u32, u32)>,
+    places: HashMap<u64, AttrId>,
+}
+
+impl Stored {
+    /// What an op holds for its properties until they are named: its pair's place, counted from 1.
+    #[inline]
+    pub fn placeholder(&mut self, name: u32, blob: u32) -> AttrId {
+        *self.places.entry(u64::from(name) << 32 | u64::from(blob)).or_insert_with(|| {
+            self.pairs.push((name, blob));
+            AttrId::new(self.pairs.len())
+        })
+    }
 }
 
 /// One way to read all the blobs of an op.
@@ -30,34 +41,33 @@ struct Reading {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn name_properties(&mut self, stored: &[Stored]) -> Result<()> {
-        let Some(mut section) = self.container.section(SectionId::Properties).filter(|section| !section.is_done()) else {
-            return stored.first().map_or(Ok(()), |_| Err(Error::new(self.file.len(), "ops have properties, and the file has none")));
-        };
-        let start = section.clone();
-        let blobs = section.list(Cursor::blob)?;
-        section.expect_done("the properties")?;
-        let mut used: Vec<Vec<Cursor<'a>>> = vec![Vec::new(); self.container.op_names.len()];
-        let mut places = HashMap::new();
-        let mut place_of_each = Vec::with_capacity(stored.len());
-        for &Stored { name, blob, .. } in stored {
-            let blob = start.checked_index(blob.into(), blobs.len(), "property blob")?;
-            let of_name = &mut used[name as usize];
-            place_of_each.push(*places.entry((name, blob as u32)).or_insert_with(|| {
-                of_name.push(blobs[blob].clone());
-                of_name.len() as u32 - 1
-            }));
+    pub(super) fn name_properties(&mut self, stored: &Stored) -> Result<()> {
+        if stored.pairs.is_empty() {
+            return Ok(());
         }
-        let named = used.iter().enumerate().map(|(name, blobs)| self.read_blobs(name, blobs)).collect::<Result<Vec<_>>>()?;
-        for (stored, place) in stored.iter().zip(place_of_each) {
-            self.ir[stored.op].properties = named[stored.name as usize][place as usize];
+        let mut section = self.container.required(SectionId::Properties)?;
+        let (start, blobs) = (section.clone(), section.list(Cursor::blob)?);
+        section.expect_done("the properties")?;
+        let mut by_name: Vec<_> = stored.pairs.iter().zip(1..).collect();
+        by_name.sort_by_key(|((name, _), _)| name);
+        let mut named = vec![AttrId::EMPTY; 1 + by_name.len()];
+        for group in by_name.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
+            let blob = |&(&(_, blob), _): &(&(u32, u32), usize)| {
+                Ok(blobs[start.checked_index(blob.into(), blobs.len(), "property blob")?].clone())
+            };
+            let dictionaries =
+                self.read_blobs(group[0].0.0 as usize, &group.iter().map(blob).collect::<Result<Vec<_>>>()?)?;
+            group.iter().zip(dictionaries).for_each(|(&(_, place), dictionary)| named[place] = dictionary);
+        }
+        for op in self.ir.ops() {
+            self.ir[op].properties = named[self.ir[op].properties.index()];
         }
         Ok(())
     }
 
     fn read_blobs(&mut self, name: usize, blobs: &[Cursor<'a>]) -> Result<Vec<AttrId>> {
         let op = &self.container.op_names[name];
-        if blobs.is_empty() || op.registered == Some(false) {
+        if op.registered == Some(false) {
             return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect();
         }
         let name = op.full_name();
@@ -66,7 +76,8 @@ impl<'a> Reader<'a> {
         for (versions, layout) in LAYOUTS.rows(&name) {
             let is_of_release = hint.is_some() && !is_snapshot && releases(layout).distance(hint) == 0;
             let unlikeliness = (!is_of_release, versions.distance(hint));
-            match blobs.iter().map(|blob| self.read_blob(layout, blob.clone())).collect() {
+            let slots = self.in_wire_order(layout);
+            match blobs.iter().map(|blob| self.read_blob(&slots, blob.clone())).collect() {
                 Ok(dictionaries) => readings.push(Reading { versions, unlikeliness, dictionaries }),
                 Err(error) if Error::is_final(&error) => return Err(error),
                 Err(_) => {}
@@ -75,13 +86,17 @@ impl<'a> Reader<'a> {
         readings.sort_by_key(|reading| reading.unlikeliness);
         let name = excerpt(&name);
         let Some((best, others)) = readings.split_first() else {
-            self.notes.add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
+            self.notes
+                .add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
             return blobs.iter().map(|blob| self.unnamed_slots(blob.clone())).collect();
         };
-        let is_certain = |other: &Reading| hint.is_some() && best.unlikeliness.1 == 0 && other.unlikeliness > best.unlikeliness;
+        let is_certain =
+            |other: &Reading| hint.is_some() && best.unlikeliness.1 == 0 && other.unlikeliness > best.unlikeliness;
         if others.iter().any(|other| other.dictionaries != best.dictionaries && !is_certain(other)) {
             let llvm = best.versions.newest();
-            self.notes.add(format!("Several layouts fit the properties of `{name}`; their names are those of LLVM {llvm}, and may be wrong"));
+            self.notes.add(format!(
+                "Several layouts fit the properties of `{name}`; their names are those of LLVM {llvm}, and may be wrong"
+            ));
         }
         Ok(readings.swap_remove(0).dictionaries)
     }
@@ -92,12 +107,17 @@ impl<'a> Reader<'a> {
         Ok(crate::dialects::as_properties(&mut self.ir.context, attribute))
     }
 
-    fn read_blob(&mut self, layout: &'static str, mut blob: Cursor<'_>) -> Result<AttrId> {
-        let comes_last = |slot: &Slot| self.container.version >= since::NATIVE_SEGMENT_SIZES && slot.kind.starts_with("segments");
+    fn in_wire_order(&self, layout: &'static str) -> Vec<Slot> {
+        let comes_last =
+            |slot: &Slot| self.container.version >= since::NATIVE_SEGMENT_SIZES && slot.kind.starts_with("segments");
         let mut in_order: Vec<Slot> = slots(layout).collect();
         in_order.sort_by_key(comes_last);
+        in_order
+    }
+
+    fn read_blob(&mut self, slots: &[Slot], mut blob: Cursor<'_>) -> Result<AttrId> {
         let mut entries = Vec::new();
-        for slot in in_order {
+        for &slot in slots {
             if let Some(value) = self.read_slot(slot, &mut blob)? {
                 entries.push((self.ir.context.symbol(slot.name), value));
             }
@@ -134,7 +154,9 @@ impl<'a> Reader<'a> {
             let mut entries = vec![("raw", self.ir.context.integer(64, raw.cast_signed()))];
             for (reading, index) in [("if_required", Some(raw)), ("if_optional", (raw & 1 == 1).then_some(raw >> 1))] {
                 let index = index.and_then(|index| usize::try_from(index).ok());
-                if let Some(index) = index.filter(|&index| index < self.entries.attribute_count() && !self.is_location_at(index)) {
+                if let Some(index) =
+                    index.filter(|&index| index < self.entries.attribute_count() && !self.is_location_at(index))
+                {
                     entries.push((reading, self.attribute_at(index)?));
                 }
             }
@@ -158,7 +180,10 @@ fn is_of_kind(attribute: &Attribute, kind: &str) -> bool {
         Attribute::Dictionary(_) => "dict",
         Attribute::SymbolRef(_) => "symbol",
         Attribute::DenseArray { .. } => "dense-array",
-        Attribute::Dense(_) | Attribute::DenseStrings { .. } | Attribute::Resource { .. } | Attribute::Sparse { .. } => "elements",
+        Attribute::Dense(_)
+        | Attribute::DenseStrings { .. }
+        | Attribute::Resource { .. }
+        | Attribute::Sparse { .. } => "elements",
         Attribute::AffineMap(_) => "map",
         Attribute::IntegerSet(_) => "set",
         Attribute::Strided { .. } | Attribute::Distinct { .. } | Attribute::Dialect { .. } => "other",

@@ -39,7 +39,9 @@ impl Reader<'_> {
     fn quantized_start(&mut self, has_expressed: bool, cursor: &mut Cursor<'_>) -> Result<Quantized> {
         let (signed, mut storage) = (cursor.varint()? & 1 == 1, self.ty(cursor)?);
         // These versions print `ui8` and `u8` alike, and the flag says the same.
-        if let (&Type::Integer { width, .. }, Some(..=22)) = (&self.ir.context[storage], Versions::of_producer(&self.container.producer)) {
+        if let (&Type::Integer { width, .. }, Some(..=22)) =
+            (&self.ir.context[storage], Versions::of_producer(&self.container.producer))
+        {
             storage = self.ir.context.ty(Type::int(width));
         }
         Ok(Quantized {
@@ -56,7 +58,10 @@ impl Reader<'_> {
     pub(super) fn per_tensor(&mut self, cursor: &mut Cursor<'_>) -> Result<Type> {
         let start = self.quantized_start(true, cursor)?;
         let (scales, zero_points) = ([double(cursor)?].into(), [cursor.signed()?].into());
-        checked(cursor.clone(), Quantized { scheme: Scheme::PerTensor, scales, zero_points, range: range(cursor)?, ..start })
+        checked(
+            cursor.clone(),
+            Quantized { scheme: Scheme::PerTensor, scales, zero_points, range: range(cursor)?, ..start },
+        )
     }
 
     pub(super) fn per_axis(&mut self, cursor: &mut Cursor<'_>) -> Result<Type> {
@@ -72,7 +77,8 @@ impl Reader<'_> {
         let blocks = cursor.list(Cursor::signed)?.into_iter().zip(cursor.list(Cursor::signed)?).collect();
         let (scales, zero_points) = (self.attribute(cursor)?, self.attribute(cursor)?);
         let tables = self.table(scales).zip(self.table(zero_points));
-        let ((shape, scales), (_, zero_points)) = tables.ok_or_else(|| cursor.error("expected tensors of scales and zero points"))?;
+        let ((shape, scales), (_, zero_points)) =
+            tables.ok_or_else(|| cursor.error("expected tensors of scales and zero points"))?;
         let scales = scales.iter().filter_map(|scale| match *scale {
             Scalar::Float(kind, bits) => Some(kind.to_f64(bits).to_bits()),
             _ => None,

@@ -13,19 +13,27 @@ impl<'a> Reader<'a> {
         if container.section(SectionId::Resources).or(container.section(SectionId::ResourceOffsets)).is_none() {
             return Ok(());
         }
-        let (mut offsets, mut data) = (container.required(SectionId::ResourceOffsets)?, container.required(SectionId::Resources)?);
+        let (mut offsets, mut data) =
+            (container.required(SectionId::ResourceOffsets)?, container.required(SectionId::Resources)?);
         for _ in 0..offsets.count("groups of resources")? {
             let owner = self.string(&mut offsets)?;
             self.resource_group(owner, true, &mut offsets, &mut data)?;
         }
         while !offsets.is_done() {
-            let owner = self.ir.context.symbol(container.dialects[offsets.index(container.dialects.len(), "dialect")?].name);
+            let owner =
+                self.ir.context.symbol(container.dialects[offsets.index(container.dialects.len(), "dialect")?].name);
             self.resource_group(owner, false, &mut offsets, &mut data)?;
         }
         Ok(())
     }
 
-    fn resource_group(&mut self, owner: Symbol, is_external: bool, offsets: &mut Cursor<'a>, data: &mut Cursor<'a>) -> Result<()> {
+    fn resource_group(
+        &mut self,
+        owner: Symbol,
+        is_external: bool,
+        offsets: &mut Cursor<'a>,
+        data: &mut Cursor<'a>,
+    ) -> Result<()> {
         for _ in 0..offsets.count("resources")? {
             let name = self.string(offsets)?;
             let (mut entry, kind) = (data.take(offsets.varint()?)?, offsets.byte()?);

@@ -12,7 +12,11 @@ use crate::{limits, text};
 /// The letters by which a sharding rule names its factors.
 fn factor(index: i64) -> String {
     const LAST: i64 = (b'z' - b'i') as i64;
-    if (0..=LAST).contains(&index) { char::from(b'i' + index as u8).to_string() } else { format!("z_{}", index.wrapping_sub(LAST)) }
+    if (0..=LAST).contains(&index) {
+        char::from(b'i' + index as u8).to_string()
+    } else {
+        format!("z_{}", index.wrapping_sub(LAST))
+    }
 }
 
 impl Reader<'_> {
@@ -22,7 +26,14 @@ impl Reader<'_> {
             1 => ("mesh_axis", format!("{}={}", self.sdy_string(cursor)?, cursor.signed()?)),
             2 => {
                 let (axes, devices) = (self.sdy_list(cursor)?, listed(cursor.list(Cursor::signed)?));
-                ("mesh", if devices.is_empty() { format!("<[{axes}]>") } else { format!("<[{axes}], device_ids=[{devices}]>") })
+                (
+                    "mesh",
+                    if devices.is_empty() {
+                        format!("<[{axes}]>")
+                    } else {
+                        format!("<[{axes}], device_ids=[{devices}]>")
+                    },
+                )
             }
             3 => ("sub_axis_info", format!("({}){}", cursor.signed()?, cursor.signed()?)),
             4 => {
@@ -31,18 +42,34 @@ impl Reader<'_> {
                 ("axis_ref", part.map_or_else(|| name.clone(), |part| format!("{name}:{part}")))
             }
             5 => {
-                let (axes, is_closed, (priority, has_priority)) = (self.sdy_list(cursor)?, cursor.byte()? != 0, cursor.flagged()?);
-                let open = if is_closed { "" } else if axes.is_empty() { "?" } else { ", ?" };
-                ("dimension_sharding", format!("{{{axes}{open}}}{}", if has_priority { format!("p{priority}") } else { String::new() }))
+                let (axes, is_closed, (priority, has_priority)) =
+                    (self.sdy_list(cursor)?, cursor.byte()? != 0, cursor.flagged()?);
+                let open = if is_closed {
+                    ""
+                } else if axes.is_empty() {
+                    "?"
+                } else {
+                    ", ?"
+                };
+                (
+                    "dimension_sharding",
+                    format!("{{{axes}{open}}}{}", if has_priority { format!("p{priority}") } else { String::new() }),
+                )
             }
             6 | 15 | 17 => ("sharding", self.sharding(code, cursor)?),
             7 | 16 => ("sharding_per_value", format!("<[{}]>", self.sdy_list(cursor)?)),
-            8 => ("dim_mapping", format!(" {}", cursor.list(Cursor::signed)?.into_iter().map(factor).collect::<String>())),
+            8 => (
+                "dim_mapping",
+                format!(" {}", cursor.list(Cursor::signed)?.into_iter().map(factor).collect::<String>()),
+            ),
             9 => ("tensor_mapping", format!("[{}]", self.sdy_list(cursor)?)),
             10 => ("op_sharding_rule", self.sharding_rule(cursor)?),
             11 => ("axis_ref_list", format!("{{{}}}", self.sdy_list(cursor)?)),
             12 => ("list_of_axis_ref_lists", format!("[{}]", self.sdy_list(cursor)?)),
-            13 => ("all_to_all_param", format!("{{{}}}: {}->{}", self.sdy_list(cursor)?, cursor.signed()?, cursor.signed()?)),
+            13 => (
+                "all_to_all_param",
+                format!("{{{}}}: {}->{}", self.sdy_list(cursor)?, cursor.signed()?, cursor.signed()?),
+            ),
             14 => ("all_to_all_param_list", format!("[{}]", self.sdy_list(cursor)?)),
             _ => return Ok(None),
         };
@@ -72,7 +99,8 @@ impl Reader<'_> {
     }
 
     fn sharding_rule(&mut self, cursor: &mut Cursor<'_>) -> Result<String> {
-        let sizes = listed((0..).zip(cursor.list(Cursor::signed)?).map(|(index, size)| format!("{}={size}", factor(index))));
+        let sizes =
+            listed((0..).zip(cursor.list(Cursor::signed)?).map(|(index, size)| format!("{}={size}", factor(index))));
         let mut text = format!("<({})->({})", self.sdy_list(cursor)?, self.sdy_list(cursor)?);
         if !sizes.is_empty() {
             text += &format!(" {{{sizes}}}");
@@ -102,7 +130,9 @@ impl Reader<'_> {
         }
         let whole = attribute_text(&self.ir.context, attribute, limits::SHARDING_TEXT.most);
         let named = whole.strip_prefix("#sdy.").or_else(|| whole.strip_prefix("#sdy<")?.strip_suffix('>'));
-        let body = named.map_or(&*whole, |named| named.trim_start_matches(|letter: char| letter.is_ascii_lowercase() || letter == '_'));
+        let body = named.map_or(&*whole, |named| {
+            named.trim_start_matches(|letter: char| letter.is_ascii_lowercase() || letter == '_')
+        });
         self.counted(body.trim_start().to_owned(), cursor)
     }
 

@@ -44,7 +44,11 @@ impl Reader<'_> {
             26 => return Ok(Some(vhlo::special_type(&mut self.ir.context, "witness", None))),
             30 => self.per_axis(cursor)?,
             41 => Type::MemRef { shape: Some(shape(cursor)?), element: self.ty(cursor)?, layout: None, space: None },
-            42 => return self.types(cursor).map(|types| Some(vhlo::special_type(&mut self.ir.context, "future", Some(&types)))),
+            42 => {
+                return self
+                    .types(cursor)
+                    .map(|types| Some(vhlo::special_type(&mut self.ir.context, "future", Some(&types))));
+            }
             _ => return Ok(None),
         };
         Ok(Some(vhlo::versioned_type(&mut self.ir.context, form)))

@@ -13,7 +13,8 @@ pub(crate) struct Enum {
     pub cases: &'static [&'static str],
 }
 
-pub(crate) const COMPARISON_DIRECTION: Enum = Enum { name: "comparison_direction", cases: &["EQ", "NE", "GE", "GT", "LE", "LT"] };
+pub(crate) const COMPARISON_DIRECTION: Enum =
+    Enum { name: "comparison_direction", cases: &["EQ", "NE", "GE", "GT", "LE", "LT"] };
 pub(crate) const COMPARISON_TYPE: Enum =
     Enum { name: "comparison_type", cases: &["NOTYPE", "FLOAT", "TOTALORDER", "SIGNED", "UNSIGNED"] };
 pub(crate) const FFT_TYPE: Enum = Enum { name: "fft_type", cases: &["FFT", "IFFT", "RFFT", "IRFFT"] };
@@ -22,7 +23,8 @@ pub(crate) const RNG_ALGORITHM: Enum = Enum { name: "rng_algorithm", cases: &["D
 pub(crate) const RNG_DISTRIBUTION: Enum = Enum { name: "rng_distribution", cases: &["", "UNIFORM", "NORMAL"] };
 pub(crate) const TRANSPOSE: Enum =
     Enum { name: "transpose", cases: &["TRANSPOSE_INVALID", "NO_TRANSPOSE", "TRANSPOSE", "ADJOINT"] };
-pub(crate) const ACCURACY_MODE: Enum = Enum { name: "result_accuracy_mode", cases: &["DEFAULT", "HIGHEST", "TOLERANCE"] };
+pub(crate) const ACCURACY_MODE: Enum =
+    Enum { name: "result_accuracy_mode", cases: &["DEFAULT", "HIGHEST", "TOLERANCE"] };
 pub(crate) const DOMAIN_KIND: Enum = Enum { name: "kind", cases: &["sharding"] };
 pub(crate) const FUSION_KIND: Enum = Enum { name: "fusion_kind", cases: &["kLoop", "kInput", "kOutput", "kCustom"] };
 pub(crate) const API_VERSION: Enum = Enum {
@@ -44,7 +46,8 @@ impl Enum {
     pub fn attribute(&self, context: &mut Context, dialect: &str, case: &str) -> AttrId {
         let name = self.name;
         let is_in_angles = name == ACCURACY_MODE.name || (dialect == "mhlo" && name.starts_with("rng"));
-        let text = if is_in_angles { format!("#{dialect}.{name}<{case}>") } else { format!("#{dialect}<{name} {case}>") };
+        let text =
+            if is_in_angles { format!("#{dialect}.{name}<{case}>") } else { format!("#{dialect}<{name} {case}>") };
         let meaning = context.string(case);
         Spelled::new(text).into_attribute(context, Some(meaning))
     }
@@ -154,16 +157,21 @@ impl Record {
 
     fn spell(&self, context: &Context, dialect: &str, fields: &[(&str, Field, AttrId)]) -> Option<Spelled> {
         let values: Vec<AttrId> = fields.iter().map(|field| field.2).collect();
-        let integers = |index: usize| context.as_integers(values[index]).map(|sizes| listed(sizes.into_iter().map(Size)));
+        let integers =
+            |index: usize| context.as_integers(values[index]).map(|sizes| listed(sizes.into_iter().map(Size)));
         let open = Spelled::new(format!("#{dialect}.{}<", self.name));
         let body = match self.style {
             Style::Bounds if dialect == "stablehlo" => Spelled::new("#stablehlo.bounds<").text(integers(0)?),
             Style::Bounds => open.text(format!("bounds = [{}]", integers(0)?)),
-            Style::SubAxis => Spelled::new(format!("#{dialect}<sub_axis_info{}", sub_axis_text(context, values[0], values[1])?)),
+            Style::SubAxis => {
+                Spelled::new(format!("#{dialect}<sub_axis_info{}", sub_axis_text(context, values[0], values[1])?))
+            }
             Style::Convolution if let Some(layout) = convolution::layout_text(context, &values) => open.text(layout),
             Style::Convolution => named_fields(context, open.text("raw "), fields.iter()),
             Style::Named => named_fields(context, open, fields.iter()),
-            Style::Sparse => named_fields(context, open, fields.iter().filter(|field| !is_zero_or_empty(context, field.2))),
+            Style::Sparse => {
+                named_fields(context, open, fields.iter().filter(|field| !is_zero_or_empty(context, field.2)))
+            }
             Style::Mesh => {
                 let Attribute::Array(axes) = &context[values[0]] else { return None };
                 let axis = |spelled: Spelled, &axis: &AttrId| spelled.text(body_text(context, axis));
@@ -246,5 +254,8 @@ pub(crate) fn named_fields<'a>(
 /// A type such as `!stablehlo.token`, with its parameters in angle brackets if it has any.
 pub(crate) fn parametric_type(context: &mut Context, name: &str, parameters: Option<&[TypeId]>) -> TypeId {
     let spelled = Spelled::new("!").text(name);
-    parameters.into_iter().fold(spelled, |spelled, types| spelled.text("<").types(types).text(">")).into_type(context, None)
+    parameters
+        .into_iter()
+        .fold(spelled, |spelled, types| spelled.text("<").types(types).text(">"))
+        .into_type(context, None)
 }

@@ -11,9 +11,32 @@ use unlower_ir::{AttrId, Attribute, Context};
 
 /// The dialects whose ops have tables. `dlti` has only attributes.
 const KNOWN: &[&str] = &[
-    "affine", "arith", "bufferization", "builtin", "cf", "chlo", "complex", "dlti", "func", "index", "linalg", "llvm",
-    "math", "memref", "mhlo", "ml_program", "quant", "scf", "sdy", "shape", "stablehlo", "tensor", "tosa", "ub",
-    "vector", "vhlo",
+    "affine",
+    "arith",
+    "bufferization",
+    "builtin",
+    "cf",
+    "chlo",
+    "complex",
+    "dlti",
+    "func",
+    "index",
+    "linalg",
+    "llvm",
+    "math",
+    "memref",
+    "mhlo",
+    "ml_program",
+    "quant",
+    "scf",
+    "sdy",
+    "shape",
+    "stablehlo",
+    "tensor",
+    "tosa",
+    "ub",
+    "vector",
+    "vhlo",
 ];
 
 pub(crate) fn is_known(dialect: &[u8]) -> bool {

@@ -35,7 +35,9 @@ impl Spelled {
 
     /// Appends each item, with commas between them.
     pub fn list<T>(self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(Self, T) -> Self) -> Self {
-        (0..).zip(items).fold(self, |spelled, (index, item)| each(spelled.text(if index > 0 { ", " } else { "" }), item))
+        (0..)
+            .zip(items)
+            .fold(self, |spelled, (index, item)| each(spelled.text(if index > 0 { ", " } else { "" }), item))
     }
 
     pub fn types(self, types: &[TypeId]) -> Self {
@@ -44,7 +46,8 @@ impl Spelled {
 
     pub fn finish(self, context: &mut Context) -> Spelling {
         let mut text = |text: Vec<u8>| (!text.is_empty()).then(|| Piece::Text(context.symbol(text)));
-        let mut pieces: Vec<_> = self.parts.into_iter().flat_map(|(before, piece)| [text(before), Some(piece)]).collect();
+        let mut pieces: Vec<_> =
+            self.parts.into_iter().flat_map(|(before, piece)| [text(before), Some(piece)]).collect();
         pieces.push(text(self.tail));
         pieces.into_iter().flatten().collect()
     }

@@ -2,7 +2,9 @@
 
 use std::fmt::{Result, Write};
 
-use unlower_ir::{AttrId, Attribute, FloatKind, LocId, Location, NamedAttribute, ScalarKind, Symbol, Type, TypeId};
+use unlower_ir::{
+    AttrId, Attribute, FloatKind, LocId, Location, NamedAttribute, ScalarKind, Span, Symbol, Type, TypeId,
+};
 
 use super::affine;
 use super::aliases::Item;
@@ -152,7 +154,8 @@ impl<W: Write> Speller<'_, W> {
         let context = self.context;
         match context[location] {
             Location::Unknown | Location::Input { .. } => self.write_str("unknown"),
-            Location::File { start, end_line, end_column } => {
+            Location::File(span) => {
+                let Span { start, end_line, end_column } = context[span];
                 write!(self, "{}:{}:{}", Quoted(&context[start.file]), start.line, start.column)?;
                 match (end_line == start.line, end_column == start.column) {
                     (true, true) => Ok(()),

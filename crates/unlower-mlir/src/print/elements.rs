@@ -50,7 +50,9 @@ impl<W: Write> Speller<'_, W> {
         let mut text = String::with_capacity(2 * STEP);
         for bytes in std::iter::once(header.into()).chain((0..data.len()).step_by(STEP).map(|at| data.read(at, STEP))) {
             text.clear();
-            text.extend(bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]).map(|half| char::from(DIGITS[half as usize])));
+            text.extend(
+                bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xF]).map(|half| char::from(DIGITS[half as usize])),
+            );
             self.write_str(&text)?;
         }
         self.write_char('"')

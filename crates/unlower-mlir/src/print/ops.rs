@@ -13,7 +13,8 @@ pub fn write_module(module: &Module, out: impl io::Write) -> io::Result<()> {
     let aliases = Aliases::choose(module);
     let speller = Speller { context: &module.context, out: Sink { out, error: None }, aliases: Some(&aliases) };
     let mut printer = Printer { module, numbers: module.value_numbers(), speller };
-    let written = printer.definitions(&aliases).and_then(|()| printer.op(OpId::ROOT, 0)).and_then(|()| printer.resources());
+    let written =
+        printer.definitions(&aliases).and_then(|()| printer.op(OpId::ROOT, 0)).and_then(|()| printer.resources());
     written.map_err(|error| printer.speller.out.error.unwrap_or_else(|| io::Error::other(error)))
 }
 
@@ -123,12 +124,16 @@ impl<W: Write> Printer<'_, W> {
         write!(self, "{:indent$}^bb{}", "", module[block].number)?;
         if module.arguments(block).len() > 0 {
             self.write_char('(')?;
-            separated(self, module.arguments(block).zip(module.argument_locations(block)), |printer, (value, &location)| {
-                printer.value(value)?;
-                printer.write_str(": ")?;
-                printer.speller.ty(module[value].ty)?;
-                printer.location(location)
-            })?;
+            separated(
+                self,
+                module.arguments(block).zip(module.argument_locations(block)),
+                |printer, (value, &location)| {
+                    printer.value(value)?;
+                    printer.write_str(": ")?;
+                    printer.speller.ty(module[value].ty)?;
+                    printer.location(location)
+                },
+            )?;
             self.write_char(')')?;
         }
         self.write_str(":\n")

@@ -83,7 +83,9 @@ impl<W: Write> Speller<'_, W> {
     fn quantized(&mut self, quantized: &Quantized) -> Result {
         self.write_str(if quantized.scheme == Scheme::Any { "!quant.any<" } else { "!quant.uniform<" })?;
         match self.context[quantized.storage] {
-            Type::Integer { width, signedness: Signedness::Signless } => write!(self, "{}{width}", if quantized.signed { 'i' } else { 'u' })?,
+            Type::Integer { width, signedness: Signedness::Signless } => {
+                write!(self, "{}{width}", if quantized.signed { 'i' } else { 'u' })?
+            }
             _ => self.ty(quantized.storage)?,
         }
         if Some(quantized.range) != full_range(&self.context[quantized.storage], quantized.signed) {

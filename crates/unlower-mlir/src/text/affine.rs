@@ -36,7 +36,9 @@ fn combine(op: AffineOp, left: AffineExpr, right: AffineExpr) -> AffineExpr {
     let fold = |a: i64, b: i64| if op == Add { a.checked_add(b) } else { a.checked_mul(b) };
     match (op, left, right) {
         (Add | Mul, Constant(a), Constant(b)) if let Some(value) = fold(a, b) => Constant(value),
-        (Add | Mul, Constant(a), other @ (Binary(..) | AffineExpr::Dimension(_) | AffineExpr::Symbol(_))) => combine(op, other, Constant(a)),
+        (Add | Mul, Constant(a), other @ (Binary(..) | AffineExpr::Dimension(_) | AffineExpr::Symbol(_))) => {
+            combine(op, other, Constant(a))
+        }
         (Add, left, Constant(0)) | (Mul, left, Constant(1)) => left,
         (Add | Mul, Binary(inner, sides), Constant(b))
             if inner == op
@@ -56,7 +58,11 @@ fn negated(expr: AffineExpr) -> AffineExpr {
 impl<'s> Parser<'s, '_> {
     fn declared_inputs(&mut self) -> Result<Inputs<'s>> {
         let dimensions = self.text.list(b"()", |text| text.word("a dimension's name"))?;
-        let symbols = if self.text.peek() == b'[' { self.text.list(b"[]", |text| text.word("a symbol's name"))? } else { Vec::new() };
+        let symbols = if self.text.peek() == b'[' {
+            self.text.list(b"[]", |text| text.word("a symbol's name"))?
+        } else {
+            Vec::new()
+        };
         limits::AFFINE_INPUTS.check(dimensions.len().max(symbols.len()), self.text.at)?;
         Ok(Inputs::Named { dimensions, symbols })
     }
@@ -81,7 +87,8 @@ impl<'s> Parser<'s, '_> {
             let (larger, smaller) = if relation == "<=" { (right, left) } else { (left, right) };
             Ok((combine(AffineOp::Add, larger, negated(smaller)), relation == "=="))
         })?;
-        let (results, equalities) = if constraints.is_empty() { vec![(Constant(0), true)] } else { constraints }.into_iter().unzip();
+        let (results, equalities) =
+            if constraints.is_empty() { vec![(Constant(0), true)] } else { constraints }.into_iter().unzip();
         Ok(IntegerSet { map: inputs.map(results), equalities })
     }
 
@@ -101,8 +108,12 @@ impl<'s> Parser<'s, '_> {
     }
 
     fn affine_product(&mut self, inputs: &mut Inputs<'s>, leaves: &mut usize) -> Result<AffineExpr> {
-        const OPERATORS: [(&str, AffineOp); 4] =
-            [("*", AffineOp::Mul), ("mod", AffineOp::Mod), ("floordiv", AffineOp::FloorDiv), ("ceildiv", AffineOp::CeilDiv)];
+        const OPERATORS: [(&str, AffineOp); 4] = [
+            ("*", AffineOp::Mul),
+            ("mod", AffineOp::Mod),
+            ("floordiv", AffineOp::FloorDiv),
+            ("ceildiv", AffineOp::CeilDiv),
+        ];
         let mut product = self.affine_factor(inputs, leaves)?;
         while let Some((_, op)) = OPERATORS.into_iter().find(|(token, _)| self.text.eat_token(token)) {
             product = combine(op, product, self.affine_factor(inputs, leaves)?);
@@ -116,12 +127,15 @@ impl<'s> Parser<'s, '_> {
         let start = self.text;
         match (start.peek(), &mut *inputs) {
             (b'(', _) => self.inside(b"()", |parser| parser.affine_sum(inputs, leaves)),
-            (b'-', _) if !start.peek_at(1).is_ascii_digit() && self.text.eat(b'-') => self.affine_factor(inputs, leaves).map(negated),
+            (b'-', _) if !start.peek_at(1).is_ascii_digit() && self.text.eat(b'-') => {
+                self.affine_factor(inputs, leaves).map(negated)
+            }
             (b'-' | b'0'..=b'9', _) => self.text.integer().map(Constant),
             (_, Inputs::Named { dimensions, symbols }) => {
                 let word = self.text.word("an affine expression")?;
                 let place = |names: &[&[u8]]| names.iter().position(|&name| name == word).map(|index| index as u32);
-                let leaf = place(dimensions).map(AffineExpr::Dimension).or_else(|| place(symbols).map(AffineExpr::Symbol));
+                let leaf =
+                    place(dimensions).map(AffineExpr::Dimension).or_else(|| place(symbols).map(AffineExpr::Symbol));
                 leaf.ok_or_else(|| start.expected("a dimension or symbol of the map"))
             }
             (_, Inputs::Values { dimensions, symbols }) => {

@@ -11,7 +11,9 @@ impl Parser<'_, '_> {
     pub(super) fn attribute(&mut self) -> Result<AttrId> {
         let start = self.text.at;
         let attribute = self.nested(Self::new_attribute)?;
-        limits::ATTRIBUTE_DEPTH.check(self.ir.context.attribute_extent(attribute).depth.into(), start).map(|()| attribute)
+        limits::ATTRIBUTE_DEPTH
+            .check(self.ir.context.attribute_extent(attribute).depth.into(), start)
+            .map(|()| attribute)
     }
 
     fn new_attribute(&mut self) -> Result<AttrId> {
@@ -27,7 +29,8 @@ impl Parser<'_, '_> {
             b'@' => self.symbol_reference()?,
             _ if self.text.is_at_number() => {
                 let number = self.text.number()?;
-                let default = if number.form == NumberForm::Float { Type::Float(FloatKind::F64) } else { Type::int(64) };
+                let default =
+                    if number.form == NumberForm::Float { Type::Float(FloatKind::F64) } else { Type::int(64) };
                 let ty = self.after(":", Self::ty)?.unwrap_or_else(|| self.context().ty(default));
                 return self.typed_number(number, ty);
             }
@@ -83,7 +86,8 @@ impl Parser<'_, '_> {
 
     fn strided(&mut self) -> Result<Attribute> {
         let strides = self.text.list(b"[]", Scanner::size)?.into();
-        let offset = self.after(",", |parser| parser.text.expect_tokens("offset :").and_then(|()| parser.text.size()))?;
+        let offset =
+            self.after(",", |parser| parser.text.expect_tokens("offset :").and_then(|()| parser.text.size()))?;
         Ok(Attribute::Strided { strides, offset: offset.unwrap_or(0) })
     }
 
@@ -111,7 +115,8 @@ impl Parser<'_, '_> {
     ) -> Result<()> {
         self.each_in(brackets, |parser| {
             let name = parser.text.word_or_string("an attribute's name")?;
-            let value = if parser.text.eat(b'=') { value(parser, &name)? } else { parser.context().attribute(Attribute::Unit) };
+            let value =
+                if parser.text.eat(b'=') { value(parser, &name)? } else { parser.context().attribute(Attribute::Unit) };
             entries.push((parser.context().symbol(name), value));
             Ok(())
         })
@@ -124,7 +129,9 @@ impl Parser<'_, '_> {
         }
         let dictionary = self.context().dictionary(entries);
         match entries.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-            Some(pair) => Err(Error::new(at, format!("the attribute `{}` is given twice", excerpt(&self.ir.context[pair[0].0])))),
+            Some(pair) => {
+                Err(Error::new(at, format!("the attribute `{}` is given twice", excerpt(&self.ir.context[pair[0].0]))))
+            }
             None => Ok(dictionary),
         }
     }

@@ -40,7 +40,11 @@ impl<'s> Parser<'s, '_> {
     }
 
     /// Reads a body that was skipped. It gives `None` unless `parse` takes exactly that body.
-    pub(super) fn reread<T>(&mut self, body: Scanner<'s>, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
+    pub(super) fn reread<T>(
+        &mut self,
+        body: Scanner<'s>,
+        parse: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<T>> {
         let after = std::mem::replace(&mut self.text, body);
         let parsed = self.attempt(parse).map(|parsed| parsed.filter(|_| self.text.at == after.at));
         self.text = after;
@@ -55,8 +59,12 @@ impl<'s> Parser<'s, '_> {
         let body = term.body.unwrap_or(self.text);
         let understood = match term.name {
             _ if term.is_alias() => return Err(term.undefined(at)),
-            b"quant.uniform" | b"quant.any" | b"quant.calibrated" => self.reread(body, |parser| parser.quant_type(&term.name[6..]))?,
-            name if let Some(kind) = name.strip_prefix(b"vhlo.") => self.reread(body, |parser| parser.vhlo_type(kind))?,
+            b"quant.uniform" | b"quant.any" | b"quant.calibrated" => {
+                self.reread(body, |parser| parser.quant_type(&term.name[6..]))?
+            }
+            name if let Some(kind) = name.strip_prefix(b"vhlo.") => {
+                self.reread(body, |parser| parser.vhlo_type(kind))?
+            }
             b"unlower.unknown" => Some(TypeId::UNKNOWN),
             _ => Some(self.spelled(term.spelling).into_type(self.context(), None)),
         };
@@ -71,13 +79,16 @@ impl<'s> Parser<'s, '_> {
             Some(&known) if term.is_alias() => return Ok(known),
             Some(&known) => known,
             None if term.is_alias() => {
-                let location = self.location_aliases.defined(Name::of_alias(term.name)).ok_or_else(|| term.undefined(at))?;
+                let location =
+                    self.location_aliases.defined(Name::of_alias(term.name)).ok_or_else(|| term.undefined(at))?;
                 return Ok(self.context().attribute(Attribute::Location(location)));
             }
             None => self.new_dialect_attribute(term)?,
         };
         let Some(ty) = self.after(":", Self::ty)? else { return Ok(attribute) };
-        let Attribute::Dialect { spelling, meaning, .. } = self.ir.context[attribute].clone() else { return Ok(attribute) };
+        let Attribute::Dialect { spelling, meaning, .. } = self.ir.context[attribute].clone() else {
+            return Ok(attribute);
+        };
         Ok(self.context().attribute(Attribute::Dialect { spelling, ty: Some(ty), meaning }))
     }
 
@@ -105,19 +116,25 @@ impl<'s> Parser<'s, '_> {
         while let Some(stop) = rest.iter().position(|byte| b"\"#!\r\n".contains(byte)) {
             let (before, mut text) = (&rest[..stop], Scanner { source: &rest[stop..], at: 0, previous_end: 0 });
             (spelled, rest) = match text.peek() {
-                b'"' if text.raw_string().is_ok() => (spelled.text(&rest[..stop + text.previous_end]), &rest[stop + text.previous_end..]),
+                b'"' if text.raw_string().is_ok() => {
+                    (spelled.text(&rest[..stop + text.previous_end]), &rest[stop + text.previous_end..])
+                }
                 b'\r' | b'\n' => {
                     let (before, after) = (before.trim_ascii_end(), text.rest().trim_ascii_start());
-                    let is_at_bracket = before.last().is_some_and(|last| b"<[({".contains(last)) || after.first().is_some_and(|next| b">])}".contains(next));
+                    let is_at_bracket = before.last().is_some_and(|last| b"<[({".contains(last))
+                        || after.first().is_some_and(|next| b">])}".contains(next));
                     (spelled.text(before).text(if is_at_bracket { "" } else { " " }), after)
                 }
                 _ => {
                     let (key, after) = text.rest().split_at(1 + text.peek_name().len());
                     let spelled = spelled.text(before);
-                    (match self.alias(key).filter(|_| after.first() != Some(&b'<') && !key.contains(&b'.')) {
-                        Some(piece) => spelled.piece(piece),
-                        None => spelled.text(key),
-                    }, after)
+                    (
+                        match self.alias(key).filter(|_| after.first() != Some(&b'<') && !key.contains(&b'.')) {
+                            Some(piece) => spelled.piece(piece),
+                            None => spelled.text(key),
+                        },
+                        after,
+                    )
                 }
             };
         }
@@ -128,7 +145,10 @@ impl<'s> Parser<'s, '_> {
         if key[0] == b'!' {
             return self.known_types.get(key).copied().map(Piece::Type);
         }
-        let location = self.location_aliases.defined(Name::of_alias(&key[1..])).map(|location| self.context().attribute(Attribute::Location(location)));
+        let location = self
+            .location_aliases
+            .defined(Name::of_alias(&key[1..]))
+            .map(|location| self.context().attribute(Attribute::Location(location)));
         self.known_attributes.get(key).copied().or(location).map(Piece::Attribute)
     }
 }

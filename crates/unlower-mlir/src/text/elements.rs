@@ -25,17 +25,25 @@ impl Number<'_> {
                 let radix = if self.form == NumberForm::Hexadecimal { 16 } else { 10 };
                 let (bits, is_power_of_two, bytes) = match u64::from_str_radix(self.digits, radix) {
                     Ok(magnitude) => {
-                        out.extend((if self.is_negative { -i128::from(magnitude) } else { magnitude.into() }).to_le_bytes());
+                        out.extend(
+                            (if self.is_negative { -i128::from(magnitude) } else { magnitude.into() }).to_le_bytes(),
+                        );
                         (u64::from(64 - magnitude.leading_zeros()), magnitude.is_power_of_two(), Vec::new())
                     }
                     Err(_) => {
                         let magnitude = BigInt::parse_bytes(self.digits.as_bytes(), radix).unwrap_or_default();
                         let (bits, zeros) = (magnitude.bits(), magnitude.trailing_zeros());
-                        (bits, zeros == bits.checked_sub(1), (if self.is_negative { -magnitude } else { magnitude }).to_signed_bytes_le())
+                        (
+                            bits,
+                            zeros == bits.checked_sub(1),
+                            (if self.is_negative { -magnitude } else { magnitude }).to_signed_bytes_le(),
+                        )
                     }
                 };
                 let fits = match (kind, self.is_negative && bits > 0) {
-                    (ScalarKind::Float(_) | ScalarKind::Integer { signedness: Signedness::Unsigned, .. }, true) => false,
+                    (ScalarKind::Float(_) | ScalarKind::Integer { signedness: Signedness::Unsigned, .. }, true) => {
+                        false
+                    }
                     (_, true) => bits - u64::from(is_power_of_two) < width.into(),
                     (ScalarKind::Integer { signedness: Signedness::Signed, .. }, false) => bits < width.max(1).into(),
                     (_, false) => bits <= width.into(),
@@ -121,7 +129,10 @@ impl<'s> Parser<'s, '_> {
     fn type_of_elements(&mut self) -> Result<TypeId> {
         self.text.expect(b':')?;
         let (start, ty) = (self.text, self.ty()?);
-        self.ir.context[ty].element_count().map(|_| ty).ok_or_else(|| start.error("a constant needs a type with a static shape"))
+        self.ir.context[ty]
+            .element_count()
+            .map(|_| ty)
+            .ok_or_else(|| start.error("a constant needs a type with a static shape"))
     }
 
     pub(super) fn dense_resource_of(&mut self, known: Option<TypeId>) -> Result<Attribute> {
@@ -155,8 +166,13 @@ impl<'s> Parser<'s, '_> {
         };
         let context = self.context();
         let (index, element) = (context.ty(Type::int(64)), context[ty].element().unwrap_or(ty));
-        let (index_type, value_type) = (context.ty(Type::tensor(&index_shape, index)), context.ty(Type::tensor(&index_shape[..1], element)));
-        Ok(Attribute::Sparse { ty, indices: self.elements_of(indices, index_type)?, values: self.elements_of(values, value_type)? })
+        let (index_type, value_type) =
+            (context.ty(Type::tensor(&index_shape, index)), context.ty(Type::tensor(&index_shape[..1], element)));
+        Ok(Attribute::Sparse {
+            ty,
+            indices: self.elements_of(indices, index_type)?,
+            values: self.elements_of(values, value_type)?,
+        })
     }
 
     /// Goes back to elements that were skipped, now that their type is known.
@@ -176,16 +192,27 @@ impl<'s> Parser<'s, '_> {
                     false => text.scalar(kind, &mut bytes),
                 })?;
                 self.expect_shape(&shape, ty, start)?;
-                return self.listed_dense(ty, kind, is_complex, bytes, shape.is_empty()).ok_or_else(|| start.expected("elements"));
+                return self
+                    .listed_dense(ty, kind, is_complex, bytes, shape.is_empty())
+                    .ok_or_else(|| start.expected("elements"));
             }
         };
         let (size, count) = (data.len() as u64, self.ir.context[ty].element_count().unwrap_or(0));
         self.ir.habits.packs_booleans |= kind.width() == 1 && size > 1 && size < count;
         let dense = self.context().dense(ty, data);
-        dense.ok_or_else(|| start.error(format!("{size} bytes do not make a constant of type {}", type_text(&self.ir.context, ty, 80))))
+        dense.ok_or_else(|| {
+            start.error(format!("{size} bytes do not make a constant of type {}", type_text(&self.ir.context, ty, 80)))
+        })
     }
 
-    fn listed_dense(&mut self, ty: TypeId, kind: ScalarKind, is_complex: bool, mut bytes: Vec<u8>, is_splat: bool) -> Option<AttrId> {
+    fn listed_dense(
+        &mut self,
+        ty: TypeId,
+        kind: ScalarKind,
+        is_complex: bool,
+        mut bytes: Vec<u8>,
+        is_splat: bool,
+    ) -> Option<AttrId> {
         if is_splat && kind.width() == 1 && bytes == [1] {
             // A single byte of 1 would be eight packed booleans.
             bytes[0] = 0xFF;
@@ -197,7 +224,9 @@ impl<'s> Parser<'s, '_> {
     fn strings_of(&mut self, mut text: Scanner<'s>, ty: TypeId) -> Result<AttrId> {
         let (start, mut strings) = (text, Vec::new());
         if text.peek() != b'>' {
-            let shape = text.nested_elements(0, &mut |text| text.string().map(|string| strings.push(self.ir.context.symbol(string))))?;
+            let shape = text.nested_elements(0, &mut |text| {
+                text.string().map(|string| strings.push(self.ir.context.symbol(string)))
+            })?;
             self.expect_shape(&shape, ty, start)?;
         }
         if strings.windows(2).all(|pair| pair[0] == pair[1]) {
@@ -211,7 +240,10 @@ impl<'s> Parser<'s, '_> {
             return Ok(());
         }
         let shape = listed(written.iter().take(16));
-        Err(start.error(format!("elements of shape [{shape}] do not make a constant of type {}", type_text(&self.ir.context, ty, 80))))
+        Err(start.error(format!(
+            "elements of shape [{shape}] do not make a constant of type {}",
+            type_text(&self.ir.context, ty, 80)
+        )))
     }
 
     /// The bytes that a string of hexadecimal digits spells, without decoding them.
@@ -221,7 +253,10 @@ impl<'s> Parser<'s, '_> {
 
     pub(super) fn hexadecimal_digits(&self, text: &mut Scanner<'s>) -> Result<bytes::Bytes> {
         let start = *text;
-        let digits = text.raw_string()?.strip_prefix(b"0x").ok_or_else(|| start.error("expected hexadecimal data that starts with `0x`"))?;
+        let digits = text
+            .raw_string()?
+            .strip_prefix(b"0x")
+            .ok_or_else(|| start.error("expected hexadecimal data that starts with `0x`"))?;
         // Without an early exit inside a chunk, this loop is vectorised.
         let is_hex = |chunk: &[u8]| chunk.iter().fold(true, |all, digit| all & digit.is_ascii_hexdigit());
         if !digits.chunks(4096).all(is_hex) {

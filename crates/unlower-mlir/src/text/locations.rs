@@ -1,6 +1,6 @@
 //! Locations, and their aliases, which are usually defined after the ops that use them.
 
-use unlower_ir::{LocId, Location, Position};
+use unlower_ir::{LocId, Location, Position, Span};
 
 use super::Parser;
 use super::names::{Name, NameTable};
@@ -106,7 +106,10 @@ impl<'s> Parser<'s, '_> {
         // People paste ops without the aliases at the end of the file.
         let undefined = aliases.deferred.iter().filter(|location| location.is_none()).count();
         if undefined > 0 {
-            self.notes.add_times("A location alias is used and never defined, so that location is unknown".to_owned(), undefined);
+            self.notes.add_times(
+                "A location alias is used and never defined, so that location is unknown".to_owned(),
+                undefined,
+            );
         }
     }
 
@@ -123,7 +126,11 @@ impl<'s> Parser<'s, '_> {
                 let own = self.attribute()?;
                 self.context().fused(&[], Some(own))
             }
-            b'#' => return Err(start.error(format!("the location `#{}` is not defined before here", excerpt(start.peek_name())))),
+            b'#' => {
+                return Err(
+                    start.error(format!("the location `#{}` is not defined before here", excerpt(start.peek_name())))
+                );
+            }
             b'"' => self.nested(Self::named_location)?,
             _ if self.text.eat_token("unknown") => LocId::UNKNOWN,
             _ if self.text.eat_token("callsite") => self.nested(|parser| parser.inside(b"()", Self::call_site))?,
@@ -163,6 +170,6 @@ impl<'s> Parser<'s, '_> {
             end_column = self.text.small()?;
         }
         let start = Position { file: self.context().symbol(name), line, column };
-        Ok(self.context().location(Location::File { start, end_line, end_column }))
+        Ok(self.context().file_location(Span { start, end_line, end_column }))
     }
 }

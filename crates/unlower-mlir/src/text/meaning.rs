@@ -38,7 +38,8 @@ impl<'s> Parser<'s, '_> {
         let is_known = |name: &[u8]| record.fields.iter().any(|field| field.0.as_bytes() == name);
         // These two have nested records without their names, and are left as they are written.
         let is_flat = ![hlo::AXIS.name, hlo::MESH.name].contains(&record.name);
-        (is_flat && entries.iter().all(|entry| is_known(&context[entry.0]))).then(|| record.attribute_from(context, dialect, fields))?
+        (is_flat && entries.iter().all(|entry| is_known(&context[entry.0])))
+            .then(|| record.attribute_from(context, dialect, fields))?
     }
 
     fn body_meaning(&mut self, dialect: &str, kind: &str) -> Result<AttrId> {
@@ -126,10 +127,18 @@ impl<'s> Parser<'s, '_> {
                 _ => text.word("a dimension's label").map(|word| String::from_utf8_lossy(word).into_owned()),
             })?;
             let places: hashbrown::HashMap<&str, i64> = labels.iter().map(String::as_str).zip(0..).collect();
-            let place = |label: &str| places.get(label).copied().ok_or_else(|| start.error(format!("no dimension is labelled `{label}`")));
-            let spatial = (0..labels.iter().filter(|label| *label != "?").count().saturating_sub(2)).map(|index| place(&index.to_string())).collect::<Result<Vec<_>>>()?;
+            let place = |label: &str| {
+                places.get(label).copied().ok_or_else(|| start.error(format!("no dimension is labelled `{label}`")))
+            };
+            let spatial = (0..labels.iter().filter(|label| *label != "?").count().saturating_sub(2))
+                .map(|index| place(&index.to_string()))
+                .collect::<Result<Vec<_>>>()?;
             let context = &mut self.ir.context;
-            values.extend([context.integer(64, place(letters[0])?), context.integer(64, place(letters[1])?), context.integer_array(64, &spatial)]);
+            values.extend([
+                context.integer(64, place(letters[0])?),
+                context.integer(64, place(letters[1])?),
+                context.integer_array(64, &spatial),
+            ]);
             if !after.is_empty() {
                 self.text.expect_token(after)?;
             }
@@ -156,7 +165,8 @@ impl<'s> Parser<'s, '_> {
                 parser.text.expect(b'=')?;
                 parser.plain_value().map(|size| parser.context().record([("name", name), ("size", size)]))
             })?;
-            let devices = parser.after(",", |parser| parser.text.expect_tokens("device_ids =").and_then(|()| parser.plain_value()))?;
+            let devices = parser
+                .after(",", |parser| parser.text.expect_tokens("device_ids =").and_then(|()| parser.plain_value()))?;
             Ok(parser.context().record([("axes", axes)].into_iter().chain(devices.map(|ids| ("device_ids", ids)))))
         })
     }
@@ -185,7 +195,10 @@ impl<'s> Parser<'s, '_> {
         let axes = self.list(b"{}", |parser| (!parser.text.eat(b'?')).then(|| parser.axis()).transpose())?;
         let priority = self.text.eat(b'p').then(|| self.text.unsigned()).transpose()?;
         let context = self.context();
-        let fields = [("open", context.boolean(axes.contains(&None))), ("axes", context.array(axes.into_iter().flatten().collect::<Vec<_>>()))];
+        let fields = [
+            ("open", context.boolean(axes.contains(&None))),
+            ("axes", context.array(axes.into_iter().flatten().collect::<Vec<_>>())),
+        ];
         let priority = priority.map(|priority| ("priority", context.integer(64, priority)));
         Ok(context.record(fields.into_iter().chain(priority)))
     }

@@ -175,7 +175,11 @@ impl<'s, 'b> Parser<'s, 'b> {
             let attribute = self.attribute()?;
             self.known_attributes.insert(key, attribute).is_none()
         };
-        if is_new { Ok(()) } else { Err(start.error(format!("the alias `{}` is defined twice", crate::error::excerpt(key)))) }
+        if is_new {
+            Ok(())
+        } else {
+            Err(start.error(format!("the alias `{}` is defined twice", crate::error::excerpt(key))))
+        }
     }
 
     /// Runs a parser one level deeper in an attribute, a type or a location.
@@ -235,7 +239,11 @@ impl<'s, 'b> Parser<'s, 'b> {
     }
 
     /// Parses text that is not in the file, such as a default from the tables. An error is put at the current place.
-    fn parse_apart<T>(&mut self, text: Bytes, parse: impl for<'t> FnOnce(&mut Parser<'t, '_>) -> Result<T>) -> Result<T> {
+    fn parse_apart<T>(
+        &mut self,
+        text: Bytes,
+        parse: impl for<'t> FnOnce(&mut Parser<'t, '_>) -> Result<T>,
+    ) -> Result<T> {
         let at = self.text.at;
         parse(&mut Parser::new(self.ir, &text)).map_err(|error| Error::new(at, error.to_string()))
     }

@@ -49,7 +49,9 @@ impl<'s> Scanner<'s> {
     #[inline(always)]
     fn eight(&self, ahead: usize) -> [u8; 8] {
         let rest = self.source.get(self.at + ahead..).unwrap_or_default();
-        rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' ')))
+        rest.first_chunk()
+            .copied()
+            .unwrap_or_else(|| std::array::from_fn(|index| rest.get(index).copied().unwrap_or(b' ')))
     }
 
     #[inline(always)]
@@ -71,7 +73,9 @@ impl<'s> Scanner<'s> {
     #[inline(always)]
     pub fn peek_alias(&self) -> Name<'s> {
         match leading_number(self.eight(4)) {
-            Some((number, length)) if self.rest().starts_with(b"#loc") && matches!(self.peek_at(4 + length), b' ' | b')') => {
+            Some((number, length))
+                if self.rest().starts_with(b"#loc") && matches!(self.peek_at(4 + length), b' ' | b')') =>
+            {
                 Name { text: &self.rest()[1..4 + length], number }
             }
             _ => Name::of_alias(self.peek_name()),
@@ -126,7 +130,10 @@ mod tests {
         for number in [1, 9, 10, 307, 4096, 99_999, 100_000, 9_999_999] {
             for after in ["/ ", ": ", ")\u{e9}", "a"] {
                 let text = format!("{number}{after}1234567");
-                assert_eq!(leading_number(*text.as_bytes().first_chunk().unwrap()), Some((number, number.to_string().len())));
+                assert_eq!(
+                    leading_number(*text.as_bytes().first_chunk().unwrap()),
+                    Some((number, number.to_string().len()))
+                );
             }
         }
         for text in [b"12345678", b"01      ", b"arg0    "] {

@@ -24,7 +24,11 @@ impl<'s> Parser<'s, '_> {
         }
         let named: usize = first.iter().chain(&more).map(|definition| definition.count as usize).sum();
         let start = self.text;
-        let op = self.repeated_or(named, |parser| if start.peek() == b'"' { parser.generic_op() } else { parser.custom_op(named) })?;
+        let op =
+            self.repeated_or(
+                named,
+                |parser| if start.peek() == b'"' { parser.generic_op() } else { parser.custom_op(named) },
+            )?;
         let location = self.trailing_location()?;
         self.ir[op].location = location.unwrap_or_else(|| {
             let (line, column) = self.lines.locate(self.source, offset);
@@ -62,7 +66,8 @@ impl<'s> Parser<'s, '_> {
         if self.text.peek() != b'(' || name.is_empty() {
             return Err(start.expected("an op"));
         }
-        let form = RegionForm { is_isolated: matches!(&*name, b"builtin.module" | b"func.func"), ..RegionForm::default() };
+        let form =
+            RegionForm { is_isolated: matches!(&*name, b"builtin.module" | b"func.func"), ..RegionForm::default() };
         let name = self.context().symbol(name);
         let op = self.ir.add_op(name, LocId::UNKNOWN);
         let mut operands = self.list(b"()", Self::operand)?;

@@ -75,12 +75,21 @@ impl Parser<'_, '_> {
             _ => full_range(&storage, signed).ok_or_else(|| start.expected("a storage type"))?,
         };
         let (storage, expressed) = (self.context().ty(storage), self.after(":", Self::ty)?);
-        Ok(Quantized { storage, signed, range, expressed, scheme: Scheme::Any, scales: [].into(), zero_points: [].into() })
+        Ok(Quantized {
+            storage,
+            signed,
+            range,
+            expressed,
+            scheme: Scheme::Any,
+            scales: [].into(),
+            zero_points: [].into(),
+        })
     }
 
     fn scheme(&mut self, quantized: &mut Quantized) -> Result<()> {
         let (has_axes, mut pairs) = (self.text.eat(b':'), Vec::new());
-        let blocks = (has_axes && self.text.peek() == b'{').then(|| self.text.list(b"{}", Scanner::range)).transpose()?;
+        let blocks =
+            (has_axes && self.text.peek() == b'{').then(|| self.text.list(b"{}", Scanner::range)).transpose()?;
         let axis = (has_axes && blocks.is_none()).then(|| self.text.small()).transpose()?;
         self.text.expect(b',')?;
         let (start, shape) = (self.text, self.text.scales(0, &mut pairs)?);
@@ -90,7 +99,8 @@ impl Parser<'_, '_> {
             (None, None, 0) => Scheme::PerTensor,
             _ => return Err(start.error("the scales do not have the shape that the type needs")),
         };
-        (quantized.scales, quantized.zero_points) = (pairs.iter().map(|pair| pair.0).collect(), pairs.iter().map(|pair| pair.1).collect());
+        (quantized.scales, quantized.zero_points) =
+            (pairs.iter().map(|pair| pair.0).collect(), pairs.iter().map(|pair| pair.1).collect());
         Ok(())
     }
 }

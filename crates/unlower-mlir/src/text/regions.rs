@@ -73,8 +73,11 @@ impl<'s> Parser<'s, '_> {
         let Some(region) = self.regions.pop() else { return Ok(()) };
         self.values.end_scope(region.scope);
         for (op, labels) in region.branches {
-            let undefined = |label: &Label<'_>| Error::new(label.at, format!("the block `^{}` is not defined in this region", excerpt(label.name)));
-            let numbers = labels.iter().map(|label| region.blocks.get(label.name).copied().ok_or_else(|| undefined(label)));
+            let undefined = |label: &Label<'_>| {
+                Error::new(label.at, format!("the block `^{}` is not defined in this region", excerpt(label.name)))
+            };
+            let numbers =
+                labels.iter().map(|label| region.blocks.get(label.name).copied().ok_or_else(|| undefined(label)));
             self.ir.set_successors(op, numbers.collect::<Result<_>>()?);
         }
         Ok(())
@@ -93,7 +96,13 @@ impl<'s> Parser<'s, '_> {
 
     /// Reads region number `index` of `op`, whose syntax has already named the entry block's `arguments`.
     /// Ops are added as they are read, so an error in here ends the whole reading.
-    pub(super) fn region(&mut self, op: OpId, index: usize, arguments: &[Argument<'s>], form: RegionForm) -> Result<()> {
+    pub(super) fn region(
+        &mut self,
+        op: OpId,
+        index: usize,
+        arguments: &[Argument<'s>],
+        form: RegionForm,
+    ) -> Result<()> {
         self.text.expect(b'{')?;
         self.enter_region(Some(self.ir[op].name), form.is_isolated)?;
         self.blocks(op, index, arguments, form).and_then(|()| self.leave_region()).map_err(Error::into_final)
@@ -116,12 +125,16 @@ impl<'s> Parser<'s, '_> {
             let mut last = None;
             while !matches!(self.text.peek(), b'}' | b'^') {
                 if self.text.is_at_end() {
-                    return Err(self.text.error(format!("the text ends inside a region of `{}`", excerpt(self.ir.name(op)))));
+                    return Err(self
+                        .text
+                        .error(format!("the text ends inside a region of `{}`", excerpt(self.ir.name(op)))));
                 }
                 last = Some(self.op()?);
             }
             let is_last = self.text.eat(b'}');
-            if let Some(terminator) = form.terminator.filter(|&name| is_last && last.is_none_or(|last| !self.is_terminator(last, name))) {
+            if let Some(terminator) =
+                form.terminator.filter(|&name| is_last && last.is_none_or(|last| !self.is_terminator(last, name)))
+            {
                 self.add_terminator(terminator, last.filter(|_| form.yields_last_results));
             }
             self.ir.close_block(block);

@@ -43,7 +43,11 @@ fn without_location(line: &[u8]) -> usize {
 impl Parser<'_, '_> {
     /// Reads an op from its name on: from memory if it can, and otherwise with `parse`.
     #[inline]
-    pub(super) fn repeated_or<E>(&mut self, named_results: usize, parse: impl FnOnce(&mut Self) -> Result<OpId, E>) -> Result<OpId, E> {
+    pub(super) fn repeated_or<E>(
+        &mut self,
+        named_results: usize,
+        parse: impl FnOnce(&mut Self) -> Result<OpId, E>,
+    ) -> Result<OpId, E> {
         let start = self.text;
         let has_key = self.make_key(named_results).is_some();
         self.text = start;
@@ -68,7 +72,9 @@ impl Parser<'_, '_> {
         self.repeats.values.clear();
         self.repeats.key.clear();
         self.repeats.key.extend((named_results as u32).to_le_bytes());
-        while let Some(stop) = memchr::memchr3(b'%', b'"', b'^', source.get(searched..)?).map(|skipped| searched + skipped) {
+        while let Some(stop) =
+            memchr::memchr3(b'%', b'"', b'^', source.get(searched..)?).map(|skipped| searched + skipped)
+        {
             self.text.at = stop;
             if source[stop] != b'%' {
                 self.text.raw_string().ok()?;
@@ -117,6 +123,15 @@ impl Parser<'_, '_> {
             remembered.clear();
         }
         let results = ir.results(op).map(|result| ir[result].ty).collect();
-        remembered.insert(key[..].into(), Remembered { name: ir[op].name, properties: ir[op].properties, attributes: ir[op].attributes, operands, results });
+        remembered.insert(
+            key[..].into(),
+            Remembered {
+                name: ir[op].name,
+                properties: ir[op].properties,
+                attributes: ir[op].attributes,
+                operands,
+                results,
+            },
+        );
     }
 }

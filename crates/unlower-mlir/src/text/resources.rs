@@ -46,7 +46,9 @@ impl Parser<'_, '_> {
         let mut digits = self.hexadecimal_digits(&mut text)?;
         self.text = text;
         let header = Blob::from_hex(digits.split_to(digits.len().min(8)));
-        let alignment = header.read(0, 4)[..].try_into().map_err(|_| start.error("a blob starts with its alignment, in 4 bytes"))?;
+        let alignment = header.read(0, 4)[..]
+            .try_into()
+            .map_err(|_| start.error("a blob starts with its alignment, in 4 bytes"))?;
         Ok(ResourceValue::Blob { alignment: u32::from_le_bytes(alignment), data: Blob::from_hex(digits) })
     }
 }

@@ -103,7 +103,9 @@ impl<'s> Scanner<'s> {
                 Some(&byte) if byte <= b' ' && is(SPACE, byte) => at += 1,
                 next => {
                     self.at = at;
-                    return if next == Some(&b'/') { self.skip_comments() };
+                    return if next == Some(&b'/') {
+                        self.skip_comments()
+                    };
                 }
             }
         }
@@ -151,7 +153,9 @@ impl<'s> Scanner<'s> {
         let token = excerpt(&self.rest()[..if self.peek().is_ascii() { length } else { self.rest().len().min(4) }]);
         match token.chars().next() {
             None => self.error(format!("expected {what}, but the text ends here")),
-            Some(first) if first.is_ascii_alphanumeric() || "%^#!@_".contains(first) => self.error(format!("expected {what}, found `{token}`")),
+            Some(first) if first.is_ascii_alphanumeric() || "%^#!@_".contains(first) => {
+                self.error(format!("expected {what}, found `{token}`"))
+            }
             Some(first) => self.error(format!("expected {what}, found `{first}`")),
         }
     }
@@ -239,7 +243,11 @@ impl<'s> Scanner<'s> {
         let rest = &self.rest()[from..];
         let mut end = 1;
         loop {
-            match rest.get(end..).and_then(|tail| memchr::memchr3(b'"', b'\\', b'\n', tail)).map(|skipped| end + skipped) {
+            match rest
+                .get(end..)
+                .and_then(|tail| memchr::memchr3(b'"', b'\\', b'\n', tail))
+                .map(|skipped| end + skipped)
+            {
                 Some(stop) if rest[stop] == b'"' => return Ok(stop + 1),
                 Some(stop) if rest[stop] == b'\\' => end = stop + 2,
                 _ => return Err(Error::new(self.at + from, "a string has no closing quote")),
@@ -322,8 +330,11 @@ impl<'s> Scanner<'s> {
             return self.unsigned();
         }
         let number = self.number()?;
-        let magnitude = i128::from_str_radix(number.digits, if number.form == NumberForm::Hexadecimal { 16 } else { 10 });
-        let value = magnitude.ok().and_then(|magnitude| i64::try_from(if number.is_negative { -magnitude } else { magnitude }).ok());
+        let magnitude =
+            i128::from_str_radix(number.digits, if number.form == NumberForm::Hexadecimal { 16 } else { 10 });
+        let value = magnitude
+            .ok()
+            .and_then(|magnitude| i64::try_from(if number.is_negative { -magnitude } else { magnitude }).ok());
         value.ok_or_else(|| Error::new(number.at, "expected an integer of at most 64 bits"))
     }
 
@@ -388,7 +399,9 @@ impl<'s> Scanner<'s> {
 
 #[inline]
 pub(super) fn decimal(digits: &[u8]) -> Option<i64> {
-    digits.iter().try_fold(0i64, |value, digit| value.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into()))
+    digits
+        .iter()
+        .try_fold(0i64, |value, digit| value.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into()))
 }
 
 fn unescape(raw: &[u8], offset: usize) -> Result<Vec<u8>> {

@@ -112,7 +112,8 @@ impl<'s> Parser<'s, '_> {
         }
         let mut argument = Argument::new(Definition { name: operand.name, count: 1, at: operand.at }, TypeId::UNKNOWN);
         if !sighted.closers.is_empty() {
-            argument.ty = self.attempt(|parser| parser.text.expect(b':').and_then(|()| parser.ty()))?.unwrap_or(TypeId::UNKNOWN);
+            argument.ty =
+                self.attempt(|parser| parser.text.expect(b':').and_then(|()| parser.ty()))?.unwrap_or(TypeId::UNKNOWN);
         }
         // A location at the end of the line is the op's own.
         let before = self.text;

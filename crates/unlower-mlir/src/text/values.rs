@@ -90,7 +90,8 @@ impl Binding {
 
     #[cold]
     fn too_few(self, operand: &Use<'_>) -> Error {
-        let message = format!("`%{}` has no result {}: it has {}", excerpt(operand.name.text), operand.index, self.count);
+        let message =
+            format!("`%{}` has no result {}: it has {}", excerpt(operand.name.text), operand.index, self.count);
         Error::new(operand.at, message).into_final()
     }
 }
@@ -101,7 +102,8 @@ impl<'s> Parser<'s, '_> {
         let at = self.text.at;
         let name = self.text.value_name()?;
         let has_index = self.text.peek() == b'#' && self.text.peek_at(1).is_ascii_digit() && self.text.eat(b'#');
-        let mut operand = Use { name, index: if has_index { self.text.small()? } else { 0 }, at, value: None, ty: None };
+        let mut operand =
+            Use { name, index: if has_index { self.text.small()? } else { 0 }, at, value: None, ty: None };
         let visible_from = self.regions.last().map_or(0, |region| region.visible_from);
         if let Some(binding) = self.values.bindings.get(name).filter(|binding| binding.depth >= visible_from) {
             operand.value = Some(binding.pick(&operand)?);

@@ -15,7 +15,9 @@ impl Parser<'_, '_> {
         let name = str::from_utf8(name).ok().and_then(|name| name.strip_suffix("_v1")).unwrap_or_default();
         let form = match name {
             "token" | "witness" => return Ok(vhlo::special_type(self.context(), name, None)),
-            "future" => return self.list(b"<>", Self::ty).map(|types| vhlo::special_type(self.context(), name, Some(&types))),
+            "future" => {
+                return self.list(b"<>", Self::ty).map(|types| vhlo::special_type(self.context(), name, Some(&types)));
+            }
             "bool" => Type::int(1),
             "tf31" => Type::Float(unlower_ir::FloatKind::TF32),
             "complex" => Type::Complex(self.inside(b"<>", Self::ty)?),
@@ -60,7 +62,10 @@ impl Parser<'_, '_> {
 
     /// The body that follows `#` and `name`.
     pub(super) fn vhlo_attribute(&mut self, name: &[u8]) -> Result<AttrId> {
-        let kind = str::from_utf8(name).ok().and_then(|name| name.strip_prefix("vhlo.")?.strip_suffix("_v1")).unwrap_or_default();
+        let kind = str::from_utf8(name)
+            .ok()
+            .and_then(|name| name.strip_prefix("vhlo.")?.strip_suffix("_v1"))
+            .unwrap_or_default();
         let start = self.text;
         let attribute = self.inside(b"<>", |parser| match vhlo::RECORDS.iter().find(|known| known.1.name == kind) {
             Some((_, record)) => parser.vhlo_record(record),
@@ -74,7 +79,9 @@ impl Parser<'_, '_> {
         if kind != "dict" {
             return self.attribute();
         }
-        let pairs = self.list(b"{}", |parser| Ok([parser.attribute()?, parser.text.expect(b'=').and_then(|()| parser.attribute())?]))?;
+        let pairs = self.list(b"{}", |parser| {
+            Ok([parser.attribute()?, parser.text.expect(b'=').and_then(|()| parser.attribute())?])
+        })?;
         Ok(self.context().array(pairs.concat()))
     }
 
@@ -96,12 +103,17 @@ impl Parser<'_, '_> {
             }
             self.text.word("a field's name").and_then(|_| self.text.expect(b'='))?;
             fields[index] = Some(match kind {
-                Field::Integers => self.text.list(b"[]", Scanner::size).map(|sizes| self.context().integer_array(64, &sizes))?,
+                Field::Integers => {
+                    self.text.list(b"[]", Scanner::size).map(|sizes| self.context().integer_array(64, &sizes))?
+                }
                 Field::Double => self.text.double().map(|bits| hlo::double(self.context(), bits))?,
                 _ => self.attribute()?,
             });
         }
-        let is_complete = fields.iter().zip(record.fields).all(|(value, field)| value.is_some() || field.1 == Field::OptionalAttribute);
+        let is_complete = fields
+            .iter()
+            .zip(record.fields)
+            .all(|(value, field)| value.is_some() || field.1 == Field::OptionalAttribute);
         Ok(is_complete.then(|| vhlo::record_attribute(self.context(), record, &fields)).flatten())
     }
 }

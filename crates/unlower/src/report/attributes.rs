@@ -4,7 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use unlower_analysis::stored_bytes;
-use unlower_ir::{AffineExpr, AffineMap, AttrId, Attribute, Context, Dense, DenseLayout, FloatKind, Scalar, ScalarKind, Symbol, TypeId};
+use unlower_ir::{
+    AffineExpr, AffineMap, AttrId, Attribute, Context, Dense, DenseLayout, FloatKind, Scalar, ScalarKind, Symbol,
+    TypeId,
+};
 use unlower_mlir::print::{attribute_text, expression_text, location_text, type_text};
 
 use super::types::TypeEntry;
@@ -47,7 +50,9 @@ fn scalar(scalar: &Scalar) -> Value {
         Scalar::Integer(value) => integer(*value),
         Scalar::WideInteger(value) => value.to_string().into(),
         // The shortest decimal that is the same `f32`, as people write it, rather than its 17 digits as an `f64`.
-        Scalar::Float(FloatKind::F32, bits) => float(f32::from_bits(*bits as u32).to_string().parse().unwrap_or(f64::NAN)),
+        Scalar::Float(FloatKind::F32, bits) => {
+            float(f32::from_bits(*bits as u32).to_string().parse().unwrap_or(f64::NAN))
+        }
         Scalar::Float(kind, bits) => float(kind.to_f64(*bits)),
     }
 }
@@ -62,7 +67,11 @@ impl Plain<'_> {
         self.spend(self.context[text].len() + 3).map(|()| self.context.text(text).into_owned())
     }
 
-    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T) -> Option<Value>) -> Option<Value> {
+    fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut each: impl FnMut(&mut Self, T) -> Option<Value>,
+    ) -> Option<Value> {
         items.into_iter().map(|item| self.spend(4).and_then(|()| each(self, item))).collect()
     }
 
@@ -71,9 +80,13 @@ impl Plain<'_> {
         (depth < DEEPEST).then_some(())?;
         Some(match context.plain(id) {
             Attribute::Unit => true.into(),
-            Attribute::Integer { ty, value } if context.scalar_kind(*ty) == Some(ScalarKind::BOOL) => (*value != 0).into(),
+            Attribute::Integer { ty, value } if context.scalar_kind(*ty) == Some(ScalarKind::BOOL) => {
+                (*value != 0).into()
+            }
             Attribute::Integer { value, .. } => integer(*value),
-            Attribute::WideInteger { value, .. } => self.spend(value.bits() as usize / 3).map(|()| value.to_string())?.into(),
+            Attribute::WideInteger { value, .. } => {
+                self.spend(value.bits() as usize / 3).map(|()| value.to_string())?.into()
+            }
             Attribute::Float { ty, bits } => match context.scalar_kind(*ty) {
                 Some(ScalarKind::Float(kind)) => scalar(&Scalar::Float(kind, *bits)),
                 _ => Value::Null,
@@ -86,15 +99,23 @@ impl Plain<'_> {
                 let entry = |&(name, value): &(Symbol, AttrId)| Some((self.text(name)?, self.value(value, depth + 1)?));
                 Value::Object(entries.iter().map(entry).collect::<Option<_>>()?)
             }
-            Attribute::SymbolRef(path) => path.iter().map(|&name| self.text(name)).collect::<Option<Vec<_>>>()?.join("::").into(),
+            Attribute::SymbolRef(path) => {
+                path.iter().map(|&name| self.text(name)).collect::<Option<Vec<_>>>()?.join("::").into()
+            }
             // In a list of sizes or offsets, the lowest number marks a dynamic one.
-            Attribute::DenseArray { element, data } => self.list(context.scalars(*element, data), |_, item| match item {
-                Scalar::Integer(value) if value == unlower_ir::DYNAMIC.into() => Some(Value::Null),
-                _ => Some(scalar(&item)),
-            })?,
+            Attribute::DenseArray { element, data } => {
+                self.list(context.scalars(*element, data), |_, item| match item {
+                    Scalar::Integer(value) if value == unlower_ir::DYNAMIC.into() => Some(Value::Null),
+                    _ => Some(scalar(&item)),
+                })?
+            }
             Attribute::Dense(dense) => self.dense(dense, depth)?,
-            Attribute::DenseStrings { strings, .. } => self.list(strings, |plain, &text| plain.text(text).map(Value::from))?,
-            Attribute::Resource { ty, name } => json!({"resource": self.text(*name)?, "shape": self.shape(*ty)?, "dtype": self.dtype(*ty)}),
+            Attribute::DenseStrings { strings, .. } => {
+                self.list(strings, |plain, &text| plain.text(text).map(Value::from))?
+            }
+            Attribute::Resource { ty, name } => {
+                json!({"resource": self.text(*name)?, "shape": self.shape(*ty)?, "dtype": self.dtype(*ty)})
+            }
             Attribute::Sparse { ty, indices, values } => json!({
                 "shape": self.shape(*ty)?, "dtype": self.dtype(*ty), "bytes": stored_bytes(context, id),
                 "indices": self.value(*indices, depth + 1)?, "values": self.value(*values, depth + 1)?,
@@ -104,7 +125,9 @@ impl Plain<'_> {
                 let text = text.map_or_else(|text| text, |number| number.to_string());
                 format!("{text} {} 0", if set.equalities[index] { "==" } else { ">=" }).into()
             })?,
-            Attribute::Strided { strides, offset } => json!({"strides": self.list(strides, |_, &stride| Some(size(stride)))?, "offset": size(*offset)}),
+            Attribute::Strided { strides, offset } => {
+                json!({"strides": self.list(strides, |_, &stride| Some(size(stride)))?, "offset": size(*offset)})
+            }
             Attribute::Distinct { id, .. } => json!({"distinct": id}),
             Attribute::Dialect { .. } | Attribute::Unknown { .. } => Value::Null,
         })
@@ -124,10 +147,22 @@ impl Plain<'_> {
     }
 
     /// `each` gets a result's place, and its value if it is a constant or else its text.
-    fn affine(&mut self, map: &AffineMap, key: &str, each: impl Fn(usize, Result<Value, String>) -> Value) -> Option<Value> {
+    fn affine(
+        &mut self,
+        map: &AffineMap,
+        key: &str,
+        each: impl Fn(usize, Result<Value, String>) -> Value,
+    ) -> Option<Value> {
         let results = self.list(map.results.iter().enumerate(), |plain, (index, result)| {
             plain.spend(4 * result.size())?;
-            Some(each(index, if let AffineExpr::Constant(value) = result { Ok(integer((*value).into())) } else { Err(expression_text(result)) }))
+            Some(each(
+                index,
+                if let AffineExpr::Constant(value) = result {
+                    Ok(integer((*value).into()))
+                } else {
+                    Err(expression_text(result))
+                },
+            ))
         })?;
         Some(json!({"dimensions": map.dimensions, "symbols": map.symbols, key: results}))
     }
@@ -139,9 +174,11 @@ impl Plain<'_> {
             false => scalar(&dense.get(index)),
         };
         let shape = self.context[dense.ty].shape().unwrap_or(&[]);
-        let cost = (dense.count.min(MOST_ELEMENTS) as usize * 3 * (dense.scalar_bytes + shape.len())) << usize::from(dense.is_complex);
+        let cost = (dense.count.min(MOST_ELEMENTS) as usize * 3 * (dense.scalar_bytes + shape.len()))
+            << usize::from(dense.is_complex);
         if dense.count > MOST_ELEMENTS || depth + shape.len() > DEEPEST || self.spend(cost).is_none() {
-            let mut description = json!({"shape": self.shape(dense.ty)?, "dtype": self.dtype(dense.ty), "bytes": dense.data.len()});
+            let mut description =
+                json!({"shape": self.shape(dense.ty)?, "dtype": self.dtype(dense.ty), "bytes": dense.data.len()});
             if dense.layout == DenseLayout::Splat {
                 description["splat"] = element(0);
             }

@@ -24,7 +24,11 @@ pub(super) fn resources(analysis: &Analysis) -> BTreeMap<String, ResourceEntry> 
     let module = &analysis.module;
     let blobs = module.resources.iter().filter_map(|resource| {
         let ResourceValue::Blob { alignment, data } = &resource.value else { return None };
-        let entry = ResourceEntry { bytes: data.len(), alignment: *alignment, sha256: analysis.options.digests.then(|| of_blob(data)) };
+        let entry = ResourceEntry {
+            bytes: data.len(),
+            alignment: *alignment,
+            sha256: analysis.options.digests.then(|| of_blob(data)),
+        };
         Some((name_text(&module.context[resource.name]).into_owned(), entry))
     });
     blobs.collect()
@@ -47,9 +51,7 @@ pub(super) fn of_attribute(module: &Module, attribute: AttrId) -> Option<String>
         Attribute::Dictionary(entries) => entries.iter().map(|entry| entry.1).collect(),
         _ => return None,
     };
-    let is_large = |part: &AttrId| {
-        matches!(context.plain(*part), Attribute::Dense(dense) if dense.count > MOST_LISTED_ELEMENTS && dense.layout != DenseLayout::Splat)
-    };
+    let is_large = |part: &AttrId| matches!(context.plain(*part), Attribute::Dense(dense) if dense.count > MOST_LISTED_ELEMENTS && dense.layout != DenseLayout::Splat);
     let [only] = parts.into_iter().filter(is_large).collect::<Vec<_>>()[..] else { return None };
     of_attribute(module, only)
 }
@@ -58,9 +60,13 @@ fn of_dense(dense: &Dense, packs_booleans: bool) -> String {
     if dense.scalar.width() != 1 || dense.layout == DenseLayout::Splat {
         return of_blob(&dense.data);
     }
-    let bit = |index: u64| u8::from(index < dense.count && !matches!(dense.get(index), Scalar::Bool(false) | Scalar::Integer(0)));
+    let bit = |index: u64| {
+        u8::from(index < dense.count && !matches!(dense.get(index), Scalar::Bool(false) | Scalar::Integer(0)))
+    };
     match packs_booleans {
-        true => hash((0..dense.count).step_by(8).map(|first| [(0..8).fold(0, |byte, place| byte | bit(first + place) << place)])),
+        true => hash(
+            (0..dense.count).step_by(8).map(|first| [(0..8).fold(0, |byte, place| byte | bit(first + place) << place)]),
+        ),
         false => hash((0..dense.count).map(|index| [bit(index)])),
     }
 }

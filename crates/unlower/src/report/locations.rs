@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-use unlower_ir::{Context, LocId, Location, Position};
+use unlower_ir::{Context, LocId, Location, Position, Span};
 use unlower_mlir::print::attribute_text;
 
 use super::{TEXT_LIMIT, name_text};
@@ -36,20 +36,35 @@ pub(super) enum LocationEntry<'a> {
         end_column: u32,
     },
     /// A name, such as a scope's or a function's, around another location.
-    Name { name: Cow<'a, str>, child: usize },
+    Name {
+        name: Cow<'a, str>,
+        child: usize,
+    },
     /// One frame of a call stack, and the frames outside it.
-    Callsite { callee: usize, caller: usize },
+    Callsite {
+        callee: usize,
+        caller: usize,
+    },
     /// An op that was made from several.
-    Fused { parts: Vec<usize>, metadata: Option<String> },
+    Fused {
+        parts: Vec<usize>,
+        metadata: Option<String>,
+    },
     /// The text gives no location. This is where the op stands in that text.
-    Input { line: u32, column: u32 },
+    Input {
+        line: u32,
+        column: u32,
+    },
 }
 
 impl<'a> LocationEntry<'a> {
     fn of(context: &'a Context, location: &Location) -> Self {
         match *location {
             Location::Unknown => Self::Unknown,
-            Location::File { start, end_line, end_column } => Self::File { start: Source::of(context, start), end_line, end_column },
+            Location::File(span) => {
+                let Span { start, end_line, end_column } = context[span];
+                Self::File { start: Source::of(context, start), end_line, end_column }
+            }
             Location::Name { name, child } => Self::Name { name: name_text(&context[name]), child: child.index() },
             Location::CallSite { callee, caller } => Self::Callsite { callee: callee.index(), caller: caller.index() },
             Location::Fused { metadata, .. } => Self::Fused {

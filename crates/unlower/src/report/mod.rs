@@ -108,7 +108,11 @@ pub(crate) fn schema() -> Value {
 }
 
 pub(crate) fn schema_of<T: JsonSchema>() -> Value {
-    schemars::generate::SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>().to_value()
+    schemars::generate::SchemaSettings::draft2020_12()
+        .for_serialize()
+        .into_generator()
+        .into_root_schema_for::<T>()
+        .to_value()
 }
 
 fn json_size(value: &impl Serialize) -> usize {

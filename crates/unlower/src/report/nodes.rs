@@ -118,7 +118,11 @@ impl<'a> Nodes<'a> {
         let context = &module.context;
         let callee = self.symbols.callee(module, id);
         let mut block = |&block| Block {
-            arguments: module.arguments(block).zip(module.argument_locations(block)).map(|(value, &location)| self.value(value, location)).collect(),
+            arguments: module
+                .arguments(block)
+                .zip(module.argument_locations(block))
+                .map(|(value, &location)| self.value(value, location))
+                .collect(),
         };
         let regions = module.regions(id).iter().map(|blocks| blocks.iter().map(&mut block).collect()).collect();
         let parent = op.parent.map(|block| &module[block]);
@@ -131,21 +135,35 @@ impl<'a> Nodes<'a> {
             regions,
             successors: module.successors(id),
             callee: callee.map(OpId::index),
-            flows: self.flows.through(id, callee).iter().map(|pair| pair.map(|value| self.numbers[value.index()])).collect(),
+            flows: self
+                .flows
+                .through(id, callee)
+                .iter()
+                .map(|pair| pair.map(|value| self.numbers[value.index()]))
+                .collect(),
             attributes: self.attributes(id),
             unnamed_slots: match &context[op.properties] {
-                Attribute::Array(slots) => Some(slots.iter().map(|&slot| self.entries(context.entries(slot).iter().copied())).collect()),
+                Attribute::Array(slots) => {
+                    Some(slots.iter().map(|&slot| self.entries(context.entries(slot).iter().copied())).collect())
+                }
                 _ => None,
             },
-            source: self.first_positions[op.location.index()].and_then(|first| context.position(first)).map(|position| Source::of(context, position)),
+            source: self.first_positions[op.location.index()]
+                .and_then(|first| context.position(first))
+                .map(|position| Source::of(context, position)),
             location: op.location.index(),
         }
     }
 
     fn value(&mut self, value: ValueId, location: LocId) -> Value {
         let ty = self.module[value].ty;
-        let entry = self.types[ty.index()].get_or_insert_with(|| Rc::new(TypeEntry::of(&self.module.context, ty, self.value_bytes)));
-        Value { id: self.numbers[value.index()], ty: Rc::clone(entry), location: (location != LocId::UNKNOWN).then(|| location.index()) }
+        let entry = self.types[ty.index()]
+            .get_or_insert_with(|| Rc::new(TypeEntry::of(&self.module.context, ty, self.value_bytes)));
+        Value {
+            id: self.numbers[value.index()],
+            ty: Rc::clone(entry),
+            location: (location != LocId::UNKNOWN).then(|| location.index()),
+        }
     }
 
     fn attributes(&mut self, op: OpId) -> Rc<RawValue> {
@@ -163,12 +181,16 @@ impl<'a> Nodes<'a> {
         json
     }
 
-    fn entries(&mut self, attributes: impl Iterator<Item = unlower_ir::NamedAttribute>) -> BTreeMap<String, AttributeEntry> {
+    fn entries(
+        &mut self,
+        attributes: impl Iterator<Item = unlower_ir::NamedAttribute>,
+    ) -> BTreeMap<String, AttributeEntry> {
         let (module, mut entries) = (self.module, BTreeMap::new());
         for (name, value) in attributes {
             let mut entry = AttributeEntry::of(&module.context, value, self.value_bytes);
             if self.wants_digests {
-                entry.sha256 = self.digests.entry(value).or_insert_with(|| digests::of_attribute(module, value)).clone();
+                entry.sha256 =
+                    self.digests.entry(value).or_insert_with(|| digests::of_attribute(module, value)).clone();
             }
             // A property comes first, and hides another attribute of its name, as it does in MLIR.
             entries.entry(name_text(&module.context[name]).into_owned()).or_insert(entry);

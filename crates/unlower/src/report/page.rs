@@ -45,11 +45,21 @@ impl<'a> Page<'a> {
     pub fn of(analysis: &'a Analysis, offset: usize, limit: usize, bytes: usize) -> Result<Self, Error> {
         let (module, op_total) = (&analysis.module, analysis.module.ops().len());
         if offset >= op_total || limit == 0 {
-            return Err(Error::invalid_arguments(format!("the page is empty: the nodes are 0 to {}, and `limit` must be at least 1", op_total - 1)));
+            return Err(Error::invalid_arguments(format!(
+                "the page is empty: the nodes are 0 to {}, and `limit` must be at least 1",
+                op_total - 1
+            )));
         }
         let limitation_count = module.limitations.len();
-        let mut page =
-            Self { schema: "unlower.ir-page/1", op_total, offset, next_offset: None, nodes: Vec::new(), locations: BTreeMap::new(), limitation_count };
+        let mut page = Self {
+            schema: "unlower.ir-page/1",
+            op_total,
+            offset,
+            next_offset: None,
+            nodes: Vec::new(),
+            locations: BTreeMap::new(),
+            limitation_count,
+        };
         let (mut nodes, mut size) = (Nodes::of(analysis, VALUE_BYTES), json_size(&page));
         for op in module.ops().skip(offset).take(limit) {
             let numbered = Numbered { id: op.index(), node: nodes.node(op) };

@@ -82,7 +82,11 @@ impl Summary {
     fn format_words(&self) -> Vec<String> {
         let input = &self.input;
         let notes = [
-            Some(input.bytecode_version.map_or_else(|| "MLIR text".to_owned(), |version| format!("MLIR bytecode version {version}"))),
+            Some(
+                input
+                    .bytecode_version
+                    .map_or_else(|| "MLIR text".to_owned(), |version| format!("MLIR bytecode version {version}")),
+            ),
             Some(byte_size(input.bytes as u64)),
             input.compression.map(String::from),
             input.encoding.filter(|&encoding| encoding != "utf-8").map(str::to_uppercase),
@@ -96,14 +100,23 @@ impl Summary {
         let sorted = by_count(&self.op_counts);
         let (shown, hidden) = sorted.split_at(sorted.len().min(MOST_OPS));
         let digits = sorted.first().map_or(0, |&(_, count)| grouped(count).len());
-        let cells: Vec<_> = shown.iter().map(|&(name, count)| format!("{:>digits$}  {}", grouped(count), printable(name))).collect();
+        let cells: Vec<_> =
+            shown.iter().map(|&(name, count)| format!("{:>digits$}  {}", grouped(count), printable(name))).collect();
         let (left, right) = cells.split_at(cells.len().div_ceil(2));
         let width = left.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
         for (row, cell) in left.iter().enumerate() {
-            field(out, "", [right.get(row).map_or_else(|| cell.clone(), |beside| format!("{cell:width$}    {beside}"))])?;
+            field(
+                out,
+                "",
+                [right.get(row).map_or_else(|| cell.clone(), |beside| format!("{cell:width$}    {beside}"))],
+            )?;
         }
         let ops = hidden.iter().map(|&(_, count)| count).sum();
-        if hidden.is_empty() { Ok(()) } else { field(out, "", [format!("and {} of {}", counted(ops, "op"), counted(hidden.len(), "other kind"))]) }
+        if hidden.is_empty() {
+            Ok(())
+        } else {
+            field(out, "", [format!("and {} of {}", counted(ops, "op"), counted(hidden.len(), "other kind"))])
+        }
     }
 }
 
@@ -113,7 +126,9 @@ impl fmt::Display for Summary {
         self.input.producer.iter().try_for_each(|producer| field(out, "Producer", [producer]))?;
         match self.input.llvm_versions.as_deref() {
             Some([only]) => field(out, "Producer", [format!("not named; the syntax fits LLVM {only}")])?,
-            Some([oldest, .., newest]) => field(out, "Producer", [format!("not named; the syntax fits LLVM {oldest} to {newest}")])?,
+            Some([oldest, .., newest]) => {
+                field(out, "Producer", [format!("not named; the syntax fits LLVM {oldest} to {newest}")])?
+            }
             _ => {}
         }
         self.modules.iter().flat_map(|module| &module.name).try_for_each(|name| field(out, "Module", [name]))?;
@@ -128,15 +143,26 @@ impl fmt::Display for Summary {
         if let Some(weights) = &self.weights {
             let stored = format!("{} in {}", byte_size(weights.bytes), counted(weights.tensors, "tensor"));
             let absent = (weights.absent > 0).then(|| format!("({} left out)", counted(weights.absent, "tensor")));
-            field(out, "Weights", [if weights.tensors > 0 { stored } else { "none in the file".to_owned() }].into_iter().chain(absent))?;
+            field(
+                out,
+                "Weights",
+                [if weights.tensors > 0 { stored } else { "none in the file".to_owned() }].into_iter().chain(absent),
+            )?;
         }
         if let Some(files) = self.source_files.as_ref().filter(|files| !files.is_empty()) {
             let files = files.iter().map(|source| format!("{} ({})", source.file, counted(source.ops, "op")));
             field(out, "Sources", with_commas(first(files, MOST_ITEMS)))?;
         }
-        field(out, "Ops", [format!("{} in total, {}", grouped(self.op_total), counted(self.function_count, "function"))])?;
+        field(
+            out,
+            "Ops",
+            [format!("{} in total, {}", grouped(self.op_total), counted(self.function_count, "function"))],
+        )?;
         self.write_ops(out)?;
         let limitations = first(self.limitations.iter().cloned(), MOST_ITEMS);
-        limitations.iter().enumerate().try_for_each(|(index, text)| field(out, if index == 0 { "Limitations" } else { "" }, text.split(' ')))
+        limitations
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, text)| field(out, if index == 0 { "Limitations" } else { "" }, text.split(' ')))
     }
 }

@@ -47,17 +47,28 @@ struct OpName {
 
 impl<'a> Sections<'a> {
     pub fn of(source: &'a Source) -> Result<Self, Error> {
-        let container = source.container()?.ok_or_else(|| Error::invalid_arguments("it is text, and only bytecode has sections"))?;
+        let container = source
+            .container()?
+            .ok_or_else(|| Error::invalid_arguments("it is text, and only bytecode has sections"))?;
         let text = String::from_utf8_lossy;
         let hexadecimal = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         let sections = container.sections.iter();
         Ok(Self {
             schema: "unlower.sections/1",
             bytecode_version: container.version,
-            sections: sections.map(|one| Section { id: one.id, name: one.name, offset: one.contents.start, size: one.contents.len() }).collect(),
-            dialects: container.dialects.iter().map(|one| Dialect { name: text(one.name), version: one.version.map(hexadecimal) }).collect(),
+            sections: sections
+                .map(|one| Section { id: one.id, name: one.name, offset: one.contents.start, size: one.contents.len() })
+                .collect(),
+            dialects: container
+                .dialects
+                .iter()
+                .map(|one| Dialect { name: text(one.name), version: one.version.map(hexadecimal) })
+                .collect(),
             op_names: (container.op_names.iter())
-                .map(|op| OpName { name: String::from_utf8_lossy(&op.full_name()).into_owned(), registered: op.registered })
+                .map(|op| OpName {
+                    name: String::from_utf8_lossy(&op.full_name()).into_owned(),
+                    registered: op.registered,
+                })
                 .collect(),
             strings: container.strings().map(text).collect(),
             producer: container.producer,
@@ -80,7 +91,10 @@ impl fmt::Display for Sections<'_> {
             Some(version) => format!("{} (version bytes {version})", dialect.name),
             None => dialect.name.to_string(),
         });
-        let op_names = self.op_names.iter().map(|op| format!("{}{}", op.name, if op.registered == Some(false) { " (unregistered)" } else { "" }));
+        let op_names = self
+            .op_names
+            .iter()
+            .map(|op| format!("{}{}", op.name, if op.registered == Some(false) { " (unregistered)" } else { "" }));
         table(out, "Dialects", dialects)?;
         table(out, "Op names", op_names)?;
         table(out, "Strings", self.strings.iter())

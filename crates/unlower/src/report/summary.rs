@@ -93,13 +93,24 @@ pub(super) struct SourceFile {
 }
 
 pub(crate) fn op_counts(module: &Module) -> BTreeMap<String, usize> {
-    let mut counts = vec![0; module.context.symbol_count()];
-    module.ops().for_each(|op| counts[module[op].name.index()] += 1);
     let mut by_name = BTreeMap::new();
-    for (name, count) in (0..).map(Symbol::new).zip(counts).filter(|&(_, count)| count > 0) {
+    for (name, count) in module.op_counts() {
         *by_name.entry(module.context.text(name).into_owned()).or_default() += count;
     }
     by_name
+}
+
+/// The functions that have a body. Nothing inside one is looked at.
+fn functions(module: &Module) -> Vec<OpId> {
+    let (mut found, mut next) = (Vec::new(), 0);
+    while next < module.ops().len() {
+        let op = OpId::new(next);
+        let is_function = module.regions(op).first().is_some_and(|blocks| !blocks.is_empty())
+            && module.attribute(op, "function_type").is_some();
+        found.extend(is_function.then_some(op));
+        next = if is_function { module.end_of(op) } else { next + 1 };
+    }
+    found
 }
 
 fn short(text: &[u8]) -> String {
@@ -114,13 +125,15 @@ impl Summary {
         for (name, count) in &op_counts {
             *dialects.entry(name.split('.').next().unwrap_or(name).to_owned()).or_default() += count;
         }
-        let has_body = |op: OpId| module.regions(op).first().is_some_and(|blocks| !blocks.is_empty());
-        let functions: Vec<OpId> = module.ops().filter(|&op| has_body(op) && module.attribute(op, "function_type").is_some()).collect();
+        let functions = functions(module);
         let source_file = |(file, ops): (Symbol, usize)| SourceFile { file: short(&module.context[file]), ops };
         Self {
             schema: "unlower.ir/1",
             input: Input::of(analysis),
-            modules: vec![ModuleEntry { name: symbol_name(module, OpId::ROOT).map(|name| short(&module.context[name])), pass: None }],
+            modules: vec![ModuleEntry {
+                name: symbol_name(module, OpId::ROOT).map(|name| short(&module.context[name])),
+                pass: None,
+            }],
             op_total: module.ops().len(),
             op_counts,
             dialects,
@@ -148,11 +161,20 @@ impl Summary {
             dropped
         }
         while json_size(&self) > bytes {
-            let sizes = [json_size(&self.op_counts), json_size(&self.dialects), json_size(&self.entry_points), json_size(&self.source_files), json_size(&self.limitations)];
-            let (name, dropped) = match ((0..sizes.len()).max_by_key(|&index| sizes[index]), &mut self.entry_points[..]) {
+            let sizes = [
+                json_size(&self.op_counts),
+                json_size(&self.dialects),
+                json_size(&self.entry_points),
+                json_size(&self.source_files),
+                json_size(&self.limitations),
+            ];
+            let (name, dropped) = match ((0..sizes.len()).max_by_key(|&index| sizes[index]), &mut self.entry_points[..])
+            {
                 (Some(0), _) => ("op_counts", halve_counts(&mut self.op_counts)),
                 (Some(1), _) => ("dialects", halve_counts(&mut self.dialects)),
-                (Some(2), [EntryPoint { inputs, results: Some(results), .. }]) if results.len() > inputs.len() => ("results", halve(results)),
+                (Some(2), [EntryPoint { inputs, results: Some(results), .. }]) if results.len() > inputs.len() => {
+                    ("results", halve(results))
+                }
                 (Some(2), [only]) if !only.inputs.is_empty() => ("inputs", halve(&mut only.inputs)),
                 (Some(2), _) => ("entry_points", halve(&mut self.entry_points)),
                 (Some(3), _) => ("source_files", self.source_files.as_mut().map_or(0, halve)),
@@ -177,7 +199,9 @@ pub(super) fn by_count(counts: &BTreeMap<String, usize>) -> Vec<(&str, usize)> {
 impl Input {
     fn of(analysis: &Analysis) -> Self {
         let (format, bytecode_version, producer, llvm_versions) = match &analysis.format {
-            Format::MlirBytecode { version, producer } => ("mlir-bytecode", Some(*version), Some(short(producer.as_bytes())), None),
+            Format::MlirBytecode { version, producer } => {
+                ("mlir-bytecode", Some(*version), Some(short(producer.as_bytes())), None)
+            }
             Format::MlirText { llvm } => ("mlir-text", None, None, Some(llvm.clone())),
         };
         let source = &analysis.source;
@@ -197,16 +221,25 @@ impl Input {
 impl EntryPoint {
     fn of(module: &Module, function: OpId) -> Option<Self> {
         let context = &module.context;
-        let word = |name: &str| module.attribute(function, name).and_then(|value| context.as_string(value)).map(|text| &context[text]);
-        if matches!(word("sym_visibility"), Some(b"private" | b"nested")) || matches!(word("linkage"), Some(b"private" | b"internal")) {
+        let word = |name: &str| {
+            module.attribute(function, name).and_then(|value| context.as_string(value)).map(|text| &context[text])
+        };
+        if matches!(word("sym_visibility"), Some(b"private" | b"nested"))
+            || matches!(word("linkage"), Some(b"private" | b"internal"))
+        {
             return None;
         }
         let text = |ty: TypeId| type_text(context, ty, TEXT_LIMIT);
         let results = match context.plain(module.attribute(function, "function_type")?) {
-            Attribute::Type(ty) if let Type::Function { results, .. } = &context[*ty] => Some(results.iter().copied().map(text).collect()),
+            Attribute::Type(ty) if let Type::Function { results, .. } = &context[*ty] => {
+                Some(results.iter().copied().map(text).collect())
+            }
             _ => None,
         };
-        let inputs = module.arguments(module.regions(function)[0][0]).map(|argument| text(context.plain_type(module[argument].ty))).collect();
+        let inputs = module
+            .arguments(module.regions(function)[0][0])
+            .map(|argument| text(context.plain_type(module[argument].ty)))
+            .collect();
         Some(Self { name: short(word("sym_name")?), node: function.index(), inputs, results })
     }
 }

@@ -53,9 +53,14 @@ impl TypeEntry {
     /// `budget` is about how many bytes of JSON the scales may take.
     pub fn of(context: &Context, id: TypeId, budget: usize) -> Self {
         let ty = &context[context.plain_type(id)];
-        let is_scalar = matches!(ty, Type::Integer { .. } | Type::Index | Type::Float(_) | Type::Complex(_) | Type::Quantized(_));
-        let element = ty.element().or(is_scalar.then(|| context.plain_type(id))).filter(|&element| element != TypeId::UNKNOWN);
-        let quantized = element.and_then(|element| if let Type::Quantized(quantized) = &context[element] { Some(quantized) } else { None });
+        let is_scalar =
+            matches!(ty, Type::Integer { .. } | Type::Index | Type::Float(_) | Type::Complex(_) | Type::Quantized(_));
+        let element =
+            ty.element().or(is_scalar.then(|| context.plain_type(id))).filter(|&element| element != TypeId::UNKNOWN);
+        let quantized =
+            element.and_then(
+                |element| if let Type::Quantized(quantized) = &context[element] { Some(quantized) } else { None },
+            );
         let dtype = match quantized {
             Some(quantized) if let Type::Integer { width, .. } = context[quantized.storage] => {
                 Some(format!("{}{width}", if quantized.signed { "i" } else { "ui" }))
@@ -65,8 +70,12 @@ impl TypeEntry {
         };
         let sizes = |sizes: &[i64]| (sizes.len() <= HIGHEST_RANK).then(|| sizes.iter().copied().map(size).collect());
         let (bounds, scalable) = match ty {
-            Type::Tensor { encoding: Some(encoding), .. } => (context.entry(*encoding, "bounds").and_then(|bounds| context.as_integers(bounds)), None),
-            Type::Vector { scalable, .. } if scalable.contains(&true) && scalable.len() <= HIGHEST_RANK => (None, Some(scalable.to_vec())),
+            Type::Tensor { encoding: Some(encoding), .. } => {
+                (context.entry(*encoding, "bounds").and_then(|bounds| context.as_integers(bounds)), None)
+            }
+            Type::Vector { scalable, .. } if scalable.contains(&true) && scalable.len() <= HIGHEST_RANK => {
+                (None, Some(scalable.to_vec()))
+            }
             _ => (None, None),
         };
         Self {
@@ -87,7 +96,9 @@ impl Quantization {
             Scheme::Any => ("any", None, None),
             Scheme::PerTensor => ("per_tensor", None, None),
             Scheme::PerAxis(axis) => ("per_axis", Some(*axis), None),
-            Scheme::Blockwise { blocks, .. } => ("blockwise", None, Some(blocks.iter().copied().take(HIGHEST_RANK).collect())),
+            Scheme::Blockwise { blocks, .. } => {
+                ("blockwise", None, Some(blocks.iter().copied().take(HIGHEST_RANK).collect()))
+            }
         };
         let fits = quantized.scales.len() <= budget / BYTES_PER_SCALE;
         Self {

@@ -32,9 +32,7 @@ pub(crate) const RECORDS: &[(u64, &Record)] = &[
 /// What a VHLO attribute stands for; any other attribute stands for itself.
 pub(super) fn unversioned(context: &Context, attribute: AttrId) -> AttrId {
     match &context[attribute] {
-        Attribute::Dialect { spelling, meaning: Some(meaning), .. }
-            if matches!(spelling[..], [Piece::Text(text), ..] if context[text].starts_with(b"#vhlo")) =>
-        {
+        Attribute::Dialect { spelling, meaning: Some(meaning), .. } if matches!(spelling[..], [Piece::Text(text), ..] if context[text].starts_with(b"#vhlo")) => {
             *meaning
         }
         _ => attribute,
@@ -47,14 +45,17 @@ pub(crate) fn versioned_type(context: &mut Context, form: Type) -> TypeId {
     let shaped = |name: &str, shape: &[i64], element: TypeId| {
         shape.iter().fold(open(name), |spelled, &size| spelled.text(format!("{}x", Size(size)))).ty(element)
     };
-    let types_or_unit = |spelled: Spelled, types: &[TypeId]| if types.is_empty() { spelled.text("()") } else { spelled.types(types) };
+    let types_or_unit =
+        |spelled: Spelled, types: &[TypeId]| if types.is_empty() { spelled.text("()") } else { spelled.types(types) };
     let unclosed = match &form {
         Type::Complex(part) => Some(open("complex").ty(*part)),
         Type::Tuple(types) => Some(open("tuple").types(types)),
         Type::Tensor { shape: None, element, .. } => Some(open("unranked_tensor").ty(*element)),
-        Type::Tensor { shape: Some(shape), element, encoding } => {
-            Some(encoding.iter().fold(shaped("tensor", shape, *element), |spelled, &bounds| spelled.text(", ").attribute(bounds)))
-        }
+        Type::Tensor { shape: Some(shape), element, encoding } => Some(
+            encoding
+                .iter()
+                .fold(shaped("tensor", shape, *element), |spelled, &bounds| spelled.text(", ").attribute(bounds)),
+        ),
         Type::MemRef { shape: Some(shape), element, .. } => Some(shaped("buffer", shape, *element)),
         Type::Function { inputs, results } => {
             Some(types_or_unit(types_or_unit(open("func").text("("), inputs).text(") -> "), results))
@@ -82,7 +83,9 @@ fn quantized_text(quantized: &Quantized) -> Spelled {
     };
     let ((least, greatest), flags) = (quantized.range, u8::from(quantized.signed));
     let types = Spelled::new(format!("!vhlo.{name}_v1<")).ty(quantized.storage).text(":");
-    types.ty(quantized.expressed.unwrap_or(TypeId::UNKNOWN)).text(format!(", {parameters}, {least}:{greatest}, {flags}"))
+    types
+        .ty(quantized.expressed.unwrap_or(TypeId::UNKNOWN))
+        .text(format!(", {parameters}, {least}:{greatest}, {flags}"))
 }
 
 fn with_plain_parts(context: &Context, mut form: Type) -> Type {
@@ -103,7 +106,8 @@ fn with_plain_parts(context: &Context, mut form: Type) -> Type {
 
 /// A VHLO type that stands for no builtin one: `token`, `witness` or `future`.
 pub(crate) fn special_type(context: &mut Context, name: &str, parameters: Option<&[TypeId]>) -> TypeId {
-    let plain_parameters: Option<Vec<_>> = parameters.map(|types| types.iter().map(|&ty| context.plain_type(ty)).collect());
+    let plain_parameters: Option<Vec<_>> =
+        parameters.map(|types| types.iter().map(|&ty| context.plain_type(ty)).collect());
     let dialect = if name == "witness" { "shape" } else { "stablehlo" };
     let plain = hlo::parametric_type(context, &format!("{dialect}.{name}"), plain_parameters.as_deref());
     let spelled = Spelled::new(format!("!vhlo.{name}_v1"));

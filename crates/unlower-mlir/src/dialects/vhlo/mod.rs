@@ -6,5 +6,7 @@
 mod forms;
 mod upgrade;
 
-pub(crate) use forms::{ENUMS, RECORDS, enum_attribute, record_attribute, special_type, versioned_attribute, versioned_type};
+pub(crate) use forms::{
+    ENUMS, RECORDS, enum_attribute, record_attribute, special_type, versioned_attribute, versioned_type,
+};
 pub use upgrade::upgrade;

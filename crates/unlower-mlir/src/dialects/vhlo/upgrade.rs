@@ -12,10 +12,11 @@ use crate::tables::{Slot, all_slots};
 /// Rewrites the VHLO ops of `module`, if it has any, as StableHLO's own deserializer would. Returns whether it had any.
 pub fn upgrade(module: &mut Module) -> bool {
     let names = new_names(&mut module.context);
-    if !module.ops().any(|op| names[module[op].name.index()].is_some()) {
+    if names.iter().all(Option::is_none) || !module.ops().any(|op| names[module[op].name.index()].is_some()) {
         return false;
     }
-    let [func, own_return, func_return] = ["func.func", "stablehlo.return", "func.return"].map(|name| module.context.symbol(name));
+    let [func, own_return, func_return] =
+        ["func.func", "stablehlo.return", "func.return"].map(|name| module.context.symbol(name));
     let mut converted = HashMap::new();
     for id in module.ops() {
         let op = &module[id];
@@ -25,9 +26,11 @@ pub fn upgrade(module: &mut Module) -> bool {
             (AttrId::EMPTY, AttrId::EMPTY) => old,
             _ => *converted.entry((old_name, old)).or_insert_with(|| convert(&mut module.context, old_name, name, old)),
         };
-        let returns_from_function = name == own_return && module.parent(id).is_some_and(|parent| module[parent].name == func);
+        let returns_from_function =
+            name == own_return && module.parent(id).is_some_and(|parent| module[parent].name == func);
         let op = &mut module[id];
-        (op.name, op.properties, op.attributes) = (if returns_from_function { func_return } else { name }, properties, attributes);
+        (op.name, op.properties, op.attributes) =
+            (if returns_from_function { func_return } else { name }, properties, attributes);
     }
     remove_casts(module);
     for value in module.values() {
@@ -60,7 +63,10 @@ fn remove_casts(module: &mut Module) {
         value
     };
     for op in module.ops().filter(|&op| module[op].name == cast && module.regions(op).is_empty()) {
-        let (&[input], Some(output), 1) = (module.operands(op), module.results(op).next(), module.results(op).len()) else { continue };
+        let (&[input], Some(output), 1) = (module.operands(op), module.results(op).next(), module.results(op).len())
+        else {
+            continue;
+        };
         let (from, to) = (module[input].ty, module[output].ty);
         let input = original(&mut source, input);
         if from != to && module.context.plain_type(from) == module.context.plain_type(to) && input != output {
@@ -79,9 +85,15 @@ struct Own<'a> {
     entries: Vec<NamedAttribute>,
 }
 
-fn convert(context: &mut Context, old_name: Symbol, name: Symbol, (properties, attributes): (AttrId, AttrId)) -> (AttrId, AttrId) {
+fn convert(
+    context: &mut Context,
+    old_name: Symbol,
+    name: Symbol,
+    (properties, attributes): (AttrId, AttrId),
+) -> (AttrId, AttrId) {
     let (old_name, name) = (context[old_name].to_vec(), context.text(name).into_owned());
-    let plain = |dictionary: AttrId| context.entries(dictionary).iter().map(|&(key, value)| (key, unversioned(context, value)));
+    let plain =
+        |dictionary: AttrId| context.entries(dictionary).iter().map(|&(key, value)| (key, unversioned(context, value)));
     // Before bytecode version 5 an op's own attributes stand among the others.
     let is_own = |entry: &NamedAttribute| all_slots(&old_name).any(|slot| slot.name.as_bytes() == &context[entry.0]);
     let (mut entries, mut others): (Vec<_>, Vec<_>) = plain(attributes).partition(is_own);
@@ -124,12 +136,15 @@ impl Own<'_> {
     fn regroup(&mut self) {
         let fields = |record: &Record| record.fields.iter().map(|field| field.0);
         match self.op {
-            "convolution" | "dynamic_conv" => self.gather("dimension_numbers", &hlo::CONVOLUTION, fields(&hlo::CONVOLUTION)),
+            "convolution" | "dynamic_conv" => {
+                self.gather("dimension_numbers", &hlo::CONVOLUTION, fields(&hlo::CONVOLUTION))
+            }
             "gather" | "dynamic_gather" => self.gather("dimension_numbers", &hlo::GATHER, fields(&hlo::GATHER)),
             "scatter" => self.gather("scatter_dimension_numbers", &hlo::SCATTER, fields(&hlo::SCATTER)),
             "dot_general" => {
                 self.gather("dot_dimension_numbers", &hlo::DOT, fields(&hlo::DOT));
-                let is_none = |count| matches!(self.context[count], Attribute::Type(ty) if self.context[ty] == Type::None);
+                let is_none =
+                    |count| matches!(self.context[count], Attribute::Type(ty) if self.context[ty] == Type::None);
                 if self.get("lhs_component_count").is_some_and(is_none) {
                     fields(&hlo::DOT_ALGORITHM).for_each(|field| self.remove(field));
                 }
@@ -141,7 +156,9 @@ impl Own<'_> {
             // Its first version also stored a padding, which the operand overrides.
             self.remove("padding");
         }
-        if self.get("channel_type").is_none() && self.get("channel_id").and_then(|id| self.context.as_integer(id)) == Some(0) {
+        if self.get("channel_type").is_none()
+            && self.get("channel_id").and_then(|id| self.context.as_integer(id)) == Some(0)
+        {
             self.remove("channel_id");
         }
         self.gather("channel_handle", &hlo::CHANNEL, ["channel_id", "channel_type"].into_iter());
@@ -149,30 +166,36 @@ impl Own<'_> {
 
     fn drop_defaults(&mut self, slots: impl Iterator<Item = Slot>) {
         let optional = slots.filter(|slot| slot.is_optional).map(|slot| slot.name);
-        let defaulted: Vec<_> = optional.filter(|name| self.get(name).is_some_and(|value| self.is_default(name, value))).collect();
+        let defaulted: Vec<_> =
+            optional.filter(|name| self.get(name).is_some_and(|value| self.is_default(name, value))).collect();
         defaulted.into_iter().for_each(|name| self.remove(name));
     }
 
     fn is_default(&self, name: &str, value: AttrId) -> bool {
         let context = &*self.context;
-        let is_word = |value: AttrId, word: &str| context.as_string(value).is_some_and(|text| &context[text] == word.as_bytes());
-        let is_empty_array = |name: &str| self.get(name).is_some_and(|value| context[value] == Attribute::Array([].into()));
-        let is_splat_of = |number: i64| {
-            matches!(&context[value], Attribute::Dense(dense) if dense.layout == DenseLayout::Splat && dense.get(0).as_i64() == Some(number))
-        };
+        let is_word =
+            |value: AttrId, word: &str| context.as_string(value).is_some_and(|text| &context[text] == word.as_bytes());
+        let is_empty_array =
+            |name: &str| self.get(name).is_some_and(|value| context[value] == Attribute::Array([].into()));
+        let is_splat_of = |number: i64| matches!(&context[value], Attribute::Dense(dense) if dense.layout == DenseLayout::Splat && dense.get(0).as_i64() == Some(number));
         match (name, &context[value]) {
-            ("window_strides" | "lhs_dilation" | "rhs_dilation" | "base_dilations" | "window_dilations", _) => is_splat_of(1),
+            ("window_strides" | "lhs_dilation" | "rhs_dilation" | "base_dilations" | "window_dilations", _) => {
+                is_splat_of(1)
+            }
             ("padding" | "window_reversal", _) => is_splat_of(0),
-            ("operand_layouts" | "result_layouts", _) => is_empty_array("operand_layouts") && is_empty_array("result_layouts"),
+            ("operand_layouts" | "result_layouts", _) => {
+                is_empty_array("operand_layouts") && is_empty_array("result_layouts")
+            }
             ("precision_config", Attribute::Array(items)) => items.iter().all(|&item| is_word(item, "DEFAULT")),
             // MLIR fills these in again as it builds the op.
             ("infeed_config" | "outfeed_config", _) => false,
             ("compare_type", _) => is_word(value, "NOTYPE"),
             ("api_version", _) => context.as_integer(value) == Some(1),
             ("dimension", _) => context.as_integer(value) == Some(-1),
-            ("result_accuracy", _) => context.entries(value).iter().all(|&(_, field)| {
-                hlo::is_zero_or_empty(context, field) || is_word(field, "DEFAULT")
-            }),
+            ("result_accuracy", _) => context
+                .entries(value)
+                .iter()
+                .all(|&(_, field)| hlo::is_zero_or_empty(context, field) || is_word(field, "DEFAULT")),
             (_, Attribute::Integer { value, .. }) => *value == 0,
             (_, Attribute::String { .. }) => is_word(value, ""),
             (_, Attribute::Array(items)) => items.is_empty(),
@@ -197,10 +220,13 @@ impl Own<'_> {
 }
 
 fn changed_kind(context: &mut Context, slot: Slot, value: AttrId) -> Option<AttrId> {
-    let symbol = |context: &mut Context, name: AttrId| Some(context.attribute(Attribute::SymbolRef([context.as_string(name)?].into())));
+    let symbol = |context: &mut Context, name: AttrId| {
+        Some(context.attribute(Attribute::SymbolRef([context.as_string(name)?].into())))
+    };
     match (slot.kind, context[value].clone()) {
         ("dense-array", Attribute::Dense(dense)) => {
-            let is_boolean = context[dense.ty].element().is_some_and(|element: TypeId| context[element] == Type::int(1));
+            let is_boolean =
+                context[dense.ty].element().is_some_and(|element: TypeId| context[element] == Type::int(1));
             Some(context.integer_array(if is_boolean { 1 } else { 64 }, &context.as_integers(value)?))
         }
         ("symbol", _) => symbol(context, value),

@@ -24,7 +24,10 @@ struct Written {
 }
 
 static WRITTEN: LazyLock<Vec<Written>> = LazyLock::new(|| {
-    let lines: Vec<_> = include_str!("../../../tables/written.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#')).collect();
+    let lines: Vec<_> = include_str!("../../../tables/written.txt")
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
+        .collect();
     let entry = |lines: &[&'static str]| {
         let (names, versions) = lines[0].split_once(" @").unwrap_or((lines[0], "*"));
         let (dialects, ops) = names.split_once(": ")?;
@@ -56,13 +59,23 @@ pub(in crate::text) struct Catalogue<'s> {
 
 impl Candidates {
     pub fn of(context: &mut Context, name: &[u8]) -> Self {
-        let rows: Vec<_> = SYNTAX.rows(name).filter_map(|(versions, columns)| Some((versions, columns.split_once('\t')?))).collect();
+        let rows: Vec<_> =
+            SYNTAX.rows(name).filter_map(|(versions, columns)| Some((versions, columns.split_once('\t')?))).collect();
         let mut syntaxes = Vec::new();
-        for written in written_for(name, rows.is_empty() || rows.iter().any(|(_, (_, format))| *format == HAND_WRITTEN)) {
+        for written in written_for(name, rows.is_empty() || rows.iter().any(|(_, (_, format))| *format == HAND_WRITTEN))
+        {
             let undeclared = rows.iter().filter(|(_, (_, format))| *format == HAND_WRITTEN);
-            let bases = undeclared.map(|&(versions, (signature, _))| (versions, signature)).chain(rows.is_empty().then_some((Versions::ALL, "")));
+            let bases = undeclared
+                .map(|&(versions, (signature, _))| (versions, signature))
+                .chain(rows.is_empty().then_some((Versions::ALL, "")));
             for (versions, borrowed) in bases.filter(|(versions, _)| versions.overlaps(written.versions)) {
-                syntaxes.push(Syntax::new(context, versions & written.versions, written.signature, borrowed, written.format));
+                syntaxes.push(Syntax::new(
+                    context,
+                    versions & written.versions,
+                    written.signature,
+                    borrowed,
+                    written.format,
+                ));
             }
         }
         for &(versions, (signature, format)) in rows.iter().filter(|(_, (_, format))| *format != HAND_WRITTEN) {
@@ -86,7 +99,9 @@ impl Candidates {
 fn written_for(name: &[u8], may_guess: bool) -> Vec<&'static Written> {
     let (dialect, op) = str::from_utf8(name).ok().and_then(|name| name.split_once('.')).unwrap_or_default();
     let naming = |op: &str| {
-        let names_it = |written: &&Written| written.dialects.split(' ').any(|one| one == dialect) && written.ops.split(' ').any(|one| one == op);
+        let names_it = |written: &&Written| {
+            written.dialects.split(' ').any(|one| one == dialect) && written.ops.split(' ').any(|one| one == op)
+        };
         WRITTEN.iter().filter(names_it).collect::<Vec<_>>()
     };
     Some(naming(op)).filter(|entries| !entries.is_empty() || !may_guess).unwrap_or_else(|| naming("*"))
@@ -131,8 +146,12 @@ mod tests {
 
     #[test]
     fn every_directive_in_the_tables_exists() {
-        let generated = SYNTAX.ops().flat_map(|op| SYNTAX.rows(op.as_bytes())).filter_map(|(_, columns)| columns.split('\t').nth(1));
-        for token in WRITTEN.iter().map(|written| written.format).chain(generated).flat_map(|format| format.split(' ')) {
+        let generated = SYNTAX
+            .ops()
+            .flat_map(|op| SYNTAX.rows(op.as_bytes()))
+            .filter_map(|(_, columns)| columns.split('\t').nth(1));
+        for token in WRITTEN.iter().map(|written| written.format).chain(generated).flat_map(|format| format.split(' '))
+        {
             if let Some((name, _)) = token.split_once('(').filter(|_| token.starts_with(char::is_uppercase)) {
                 assert!(directives::named(name).is_some(), "{name}");
             }

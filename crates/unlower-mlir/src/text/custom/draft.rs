@@ -84,8 +84,17 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         };
         // Once the op is in the module, no other syntax can be tried.
         let outcome = read(&mut reading).map_err(|error| if reading.op.is_some() { error.into_final() } else { error });
-        let Draft { operands, results, successors, attributes, properties, arguments, nested_sizes, types: _ } = &mut *draft;
-        (operands.clear(), results.clear(), successors.clear(), attributes.clear(), properties.clear(), arguments.clear(), nested_sizes.clear());
+        let Draft { operands, results, successors, attributes, properties, arguments, nested_sizes, types: _ } =
+            &mut *draft;
+        (
+            operands.clear(),
+            results.clear(),
+            successors.clear(),
+            attributes.clear(),
+            properties.clear(),
+            arguments.clear(),
+            nested_sizes.clear(),
+        );
         parser.catalogue.spare_drafts.push(draft);
         outcome
     }
@@ -112,8 +121,13 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         }
         // People also write several ops on one line.
         let (next, word) = (self.parser.text.peek(), self.parser.text.peek_word());
-        let ends_here = matches!(word, b"return" | b"module" | b"call") || word.contains(&b'.') || b"%\"^".contains(&next);
-        if ends_here || self.parser.is_at_end_of_op() { Ok(()) } else { Err(self.parser.text.expected("the end of the op")) }
+        let ends_here =
+            matches!(word, b"return" | b"module" | b"call") || word.contains(&b'.') || b"%\"^".contains(&next);
+        if ends_here || self.parser.is_at_end_of_op() {
+            Ok(())
+        } else {
+            Err(self.parser.text.expected("the end of the op"))
+        }
     }
 
     /// Whether the syntax fits, and then whether the op also has the operands, results and attributes of its signature.
@@ -124,7 +138,8 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         }
         let mut groups = self.syntax.operands.iter().enumerate();
         let has_operands = groups.all(|(index, group)| group.arity != Arity::One || self.operand_count(index) == 1);
-        let is_implied = |spec: &AttributeSpec| self.syntax.operands.iter().any(|group| group.arity == Arity::Nested(spec.name));
+        let is_implied =
+            |spec: &AttributeSpec| self.syntax.operands.iter().any(|group| group.arity == Arity::Nested(spec.name));
         let is_given = |spec: &AttributeSpec| spec.is_optional || is_implied(spec) || self.get(spec.name).is_some();
         // Printers name every result.
         let has_results = match self.named_results {
@@ -136,7 +151,9 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
 
     /// An attribute that is written out, and that only some versions have, is evidence. An implied one is not.
     pub fn observe_written(&mut self, name: Symbol) {
-        if let Some(&(_, versions)) = self.candidates.telling_attributes.iter().find(|telling| telling.0 == name && !self.is_trial) {
+        if let Some(&(_, versions)) =
+            self.candidates.telling_attributes.iter().find(|telling| telling.0 == name && !self.is_trial)
+        {
             self.parser.evidence.observe(versions);
         }
     }
@@ -180,9 +197,15 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
     /// The types of a group of operands or results, or of a typed attribute.
     pub fn types_of(&self, target: Target) -> impl Iterator<Item = TypeId> {
         let is_in = move |all: Target, own: Target| target == all || target == own;
-        let operands = self.draft.operands.iter().filter(move |operand| is_in(Target::AllOperands, Target::Operand(operand.0)));
-        let results = self.draft.results.iter().filter(move |result| is_in(Target::AllResults, Target::Result(result.0)));
-        let attribute = self.spec(target).ok().and_then(|spec| self.get(spec.name)).and_then(|value| self.parser.ir.context[value].ty());
+        let operands =
+            self.draft.operands.iter().filter(move |operand| is_in(Target::AllOperands, Target::Operand(operand.0)));
+        let results =
+            self.draft.results.iter().filter(move |result| is_in(Target::AllResults, Target::Result(result.0)));
+        let attribute = self
+            .spec(target)
+            .ok()
+            .and_then(|spec| self.get(spec.name))
+            .and_then(|value| self.parser.ir.context[value].ty());
         let operands = operands.map(|operand| self.parser.type_of(&operand.1).unwrap_or(TypeId::UNKNOWN));
         operands.chain(results.map(|result| result.1)).chain(attribute)
     }
@@ -261,14 +284,16 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         }
         if syntax.has_operand_segments && self.get("operand_segment_sizes").is_none() {
             // A written entry serves several versions, and may list a nested group that this one lacks.
-            let exists = |arity: Arity| !matches!(arity, Arity::Nested(name) if syntax.attribute(name.as_bytes()).is_none());
+            let exists =
+                |arity: Arity| !matches!(arity, Arity::Nested(name) if syntax.attribute(name.as_bytes()).is_none());
             let groups = syntax.operands.iter().enumerate().filter(|(_, group)| exists(group.arity));
             let sizes: Vec<_> = groups.map(|(index, _)| self.operand_count(index) as i64).collect();
             let sizes = self.context().integer_array(32, &sizes);
             self.imply("operandSegmentSizes", sizes);
         }
         if syntax.has_result_segments {
-            let sizes: Vec<_> = (0..syntax.results.len()).map(|index| self.types_of(Target::Result(index)).count() as i64).collect();
+            let sizes: Vec<_> =
+                (0..syntax.results.len()).map(|index| self.types_of(Target::Result(index)).count() as i64).collect();
             let sizes = self.context().integer_array(32, &sizes);
             self.imply("resultSegmentSizes", sizes);
         }

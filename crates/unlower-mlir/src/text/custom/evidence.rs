@@ -31,7 +31,9 @@ impl Evidence {
     /// nearly always possible, and counts only if it alone is.
     #[inline]
     pub fn likely(&self) -> Versions {
-        Some(self.possible.without(Versions::between(18, 18))).filter(|others| !others.is_empty()).unwrap_or(self.possible)
+        Some(self.possible.without(Versions::between(18, 18)))
+            .filter(|others| !others.is_empty())
+            .unwrap_or(self.possible)
     }
 
     pub fn possible(&self) -> Versions {
@@ -75,11 +77,15 @@ impl Parser<'_, '_> {
     fn agreed_defaults(&mut self, op: Symbol) -> Vec<Default> {
         let name = self.ir.context[op].to_vec();
         let candidates = Candidates::of(self.context(), &name);
-        let possible = Some(self.evidence.likely()).filter(|possible| possible.overlaps(candidates.versions())).unwrap_or(Versions::ALL);
+        let possible = Some(self.evidence.likely())
+            .filter(|possible| possible.overlaps(candidates.versions()))
+            .unwrap_or(Versions::ALL);
         let live: Vec<_> = candidates.syntaxes.iter().filter(|syntax| syntax.versions.overlaps(possible)).collect();
         let mut defaults = Vec::new();
         for spec in live.first().into_iter().flat_map(|newest| &newest.attributes) {
-            let is_agreed = live.iter().all(|syntax| syntax.attribute(spec.name.as_bytes()).is_some_and(|other| other.default == spec.default));
+            let is_agreed = live.iter().all(|syntax| {
+                syntax.attribute(spec.name.as_bytes()).is_some_and(|other| other.default == spec.default)
+            });
             if let Some(text) = spec.default.filter(|_| is_agreed)
                 && let Ok(value) = self.parse_apart(text.into(), |parser| parser.spelled_attribute(op, spec.spelling))
             {
@@ -91,7 +97,8 @@ impl Parser<'_, '_> {
 
     fn with_defaults(&mut self, given: (AttrId, AttrId), defaults: &[Default]) -> (AttrId, AttrId) {
         let context = self.context();
-        let [mut properties, mut attributes] = [given.0, given.1].map(|dictionary| context.entries(dictionary).to_vec());
+        let [mut properties, mut attributes] =
+            [given.0, given.1].map(|dictionary| context.entries(dictionary).to_vec());
         for &Default { entry, is_native } in defaults {
             if properties.iter().chain(&attributes).all(|known| known.0 != entry.0) {
                 if is_native { &mut properties } else { &mut attributes }.push(entry);

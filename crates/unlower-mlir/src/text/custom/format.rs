@@ -14,7 +14,15 @@ const WITH_CLAUSES: Versions = Versions::since(23);
 fn spread(groups: &[Group], count: usize) -> impl Iterator<Item = usize> + use<> {
     let open = groups.iter().position(|group| group.arity != Arity::One).unwrap_or(groups.len().saturating_sub(1));
     let open_size = (count + 1).saturating_sub(groups.len());
-    (0..count).map(move |index| if index < open { index } else if index < open + open_size { open } else { index + 1 - open_size })
+    (0..count).map(move |index| {
+        if index < open {
+            index
+        } else if index < open + open_size {
+            open
+        } else {
+            index + 1 - open_size
+        }
+    })
 }
 
 impl Reading<'_, '_, '_> {
@@ -31,7 +39,13 @@ impl Reading<'_, '_, '_> {
             Element::Properties => self.properties(),
             Element::Types(target) => self.types(*target),
             Element::FunctionType(inputs, results) => self.function_type(*inputs, *results),
-            Element::Optional(present, otherwise) => if self.optional(present)? { Ok(()) } else { self.sequence(otherwise) },
+            Element::Optional(present, otherwise) => {
+                if self.optional(present)? {
+                    Ok(())
+                } else {
+                    self.sequence(otherwise)
+                }
+            }
             Element::AnyOrder(clauses) => {
                 while clauses.iter().try_fold(false, |found, clause| Ok::<_, Error>(found | self.optional(clause)?))? {}
                 Ok(())
@@ -46,9 +60,13 @@ impl Reading<'_, '_, '_> {
         let tokens = elements.iter().take_while(|element| matches!(element, Element::Token(_))).count();
         let starts_here = match elements.first() {
             None => false,
-            Some(Element::Token(_)) => elements[..tokens].iter().all(|element| matches!(element, Element::Token(token) if self.parser.text.eat_token(token))),
+            Some(Element::Token(_)) => elements[..tokens]
+                .iter()
+                .all(|element| matches!(element, Element::Token(token) if self.parser.text.eat_token(token))),
             Some(Element::Variable(Target::Operand(_) | Target::AllOperands)) if start.peek() != b'%' => false,
-            Some(Element::Variable(Target::Region(_))) if start.peek() != b'{' || start.rest().starts_with(b"{-#") => false,
+            Some(Element::Variable(Target::Region(_))) if start.peek() != b'{' || start.rest().starts_with(b"{-#") => {
+                false
+            }
             Some(first @ Element::Variable(Target::Region(_))) => self.element(first).map(|()| true)?,
             Some(first) => match self.element(first) {
                 Err(error) if error.is_final() => return Err(error),
@@ -80,7 +98,11 @@ impl Reading<'_, '_, '_> {
             Target::AllOperands => {
                 self.operand_list(0)?;
                 let count = self.draft.operands.len();
-                self.draft.operands.iter_mut().zip(spread(&syntax.operands, count)).for_each(|(operand, group)| operand.0 = group);
+                self.draft
+                    .operands
+                    .iter_mut()
+                    .zip(spread(&syntax.operands, count))
+                    .for_each(|(operand, group)| operand.0 = group);
                 Ok(())
             }
             Target::Attribute(index) => {
@@ -137,7 +159,8 @@ impl Reading<'_, '_, '_> {
         if matches!(self.parser.text.peek(), b',' | b'<' | b'A'..=b'z') && self.parser.text.peek_word() != b"loc" {
             self.clauses()?;
         }
-        let is_present = if has_keyword { self.text().eat_token("attributes") } else { self.parser.text.peek() == b'{' };
+        let is_present =
+            if has_keyword { self.text().eat_token("attributes") } else { self.parser.text.peek() == b'{' };
         if is_present && !self.parser.text.rest().starts_with(b"{-#") { self.entries(b"{}") } else { Ok(()) }
     }
 
@@ -146,7 +169,9 @@ impl Reading<'_, '_, '_> {
         let (op, syntax, is_full) = (self.name, self.syntax, brackets == b"{}");
         let (mut entries, in_syntax) = (Vec::new(), self.draft.attributes.len());
         self.parser.entries(brackets, &mut entries, |parser, name| match syntax.attribute(name) {
-            Some(spec) if !is_full || parser.is_at_enum_case(spec.spelling) => parser.spelled_attribute(op, spec.spelling),
+            Some(spec) if !is_full || parser.is_at_enum_case(spec.spelling) => {
+                parser.spelled_attribute(op, spec.spelling)
+            }
             _ => parser.attribute(),
         })?;
         for entry in entries {
@@ -155,7 +180,10 @@ impl Reading<'_, '_, '_> {
             if self.draft.attributes[..in_syntax].contains(&entry) {
                 continue;
             }
-            let is_native = syntax.attributes.iter().any(|spec| spec.symbol == entry.0 && super::spelling::is_native(spec.spelling));
+            let is_native = syntax
+                .attributes
+                .iter()
+                .any(|spec| spec.symbol == entry.0 && super::spelling::is_native(spec.spelling));
             if is_native { &mut self.draft.properties } else { &mut self.draft.attributes }.push(entry);
         }
         Ok(())
@@ -177,7 +205,10 @@ impl Reading<'_, '_, '_> {
     /// `name = value`, `name(value)`, `name<value>` or a bare `name`, for the op's own attributes in any order.
     fn clauses(&mut self) -> Result<()> {
         let (syntax, start) = (self.syntax, self.parser.text.at);
-        while !syntax.attributes.is_empty() && syntax.versions.overlaps(WITH_CLAUSES) && self.parser.text.is_on_same_line() {
+        while !syntax.attributes.is_empty()
+            && syntax.versions.overlaps(WITH_CLAUSES)
+            && self.parser.text.is_on_same_line()
+        {
             let mut ahead = self.parser.text;
             ahead.eat(b',');
             let word = ahead.peek_word();
@@ -207,7 +238,8 @@ impl Reading<'_, '_, '_> {
         };
         let start = self.parser.text.at;
         self.draft.types.clear();
-        let is_for_nothing = matches!(target, Target::Operand(_) | Target::AllOperands) && self.types_of(target).next().is_none();
+        let is_for_nothing =
+            matches!(target, Target::Operand(_) | Target::AllOperands) && self.types_of(target).next().is_none();
         if arity == Arity::One || (!is_for_nothing && self.parser.is_at_type()) {
             self.draft.types.push(self.parser.ty()?);
             while arity == Arity::Many && self.wants_another_type(target) && self.text().eat(b',') {
@@ -219,7 +251,8 @@ impl Reading<'_, '_, '_> {
 
     fn wants_another_type(&self, target: Target) -> bool {
         let is_operand = |operand: &&(usize, _)| target == Target::AllOperands || target == Target::Operand(operand.0);
-        matches!(target, Target::Result(_) | Target::AllResults) || self.draft.operands.iter().filter(is_operand).nth(self.draft.types.len()).is_some()
+        matches!(target, Target::Result(_) | Target::AllResults)
+            || self.draft.operands.iter().filter(is_operand).nth(self.draft.types.len()).is_some()
     }
 
     #[inline]
@@ -259,18 +292,27 @@ impl Reading<'_, '_, '_> {
         let draft = &mut *self.draft;
         match target {
             Target::Result(group) => draft.results.extend(draft.types.iter().map(|&ty| (group, ty))),
-            Target::AllResults => draft.results.extend(spread(&self.syntax.results, draft.types.len()).zip(draft.types.iter().copied())),
+            Target::AllResults => {
+                draft.results.extend(spread(&self.syntax.results, draft.types.len()).zip(draft.types.iter().copied()))
+            }
             Target::Operand(_) | Target::AllOperands => {
                 if target == Target::AllOperands && !draft.operands.is_sorted_by_key(|operand| operand.0) {
                     draft.operands.sort_by_key(|operand| operand.0);
                 }
                 let mut count = 0;
-                for (_, operand) in draft.operands.iter_mut().filter(|operand| target == Target::AllOperands || target == Target::Operand(operand.0)) {
+                for (_, operand) in draft
+                    .operands
+                    .iter_mut()
+                    .filter(|operand| target == Target::AllOperands || target == Target::Operand(operand.0))
+                {
                     operand.ty = draft.types.get(count).copied();
                     count += 1;
                 }
                 if count != draft.types.len() {
-                    return Err(Error::new(at, format!("there are {count} operands, and {} types for them", draft.types.len())));
+                    return Err(Error::new(
+                        at,
+                        format!("there are {count} operands, and {} types for them", draft.types.len()),
+                    ));
                 }
             }
             _ => return Err(self.absent()),

@@ -73,9 +73,13 @@ impl<'s> Parser<'s, '_> {
         };
         let Some(candidates) = found.map(Rc::new) else {
             // An op may let the ops inside it leave out its own dialect.
-            let owner = self.regions.last().and_then(|region| region.owner).map(|owner| dialect_of(&context[owner]).to_vec());
+            let owner =
+                self.regions.last().and_then(|region| region.owner).map(|owner| dialect_of(&context[owner]).to_vec());
             let dialect = owner.filter(|dialect| !crate::dialects::is_known(dialect) || dialect == b"shape");
-            return Ok(Rc::new(Candidates::of(context, &[&dialect.ok_or_else(|| start.expected("an op"))?[..], b".", word].concat())));
+            return Ok(Rc::new(Candidates::of(
+                context,
+                &[&dialect.ok_or_else(|| start.expected("an op"))?[..], b".", word].concat(),
+            )));
         };
         self.evidence.observe(candidates.versions());
         self.catalogue.by_spelling.insert(word, Rc::clone(&candidates));
@@ -84,7 +88,9 @@ impl<'s> Parser<'s, '_> {
 
     #[inline]
     fn read_as(&mut self, candidates: &Candidates, syntax: &Syntax, named_results: usize) -> Result<OpId> {
-        Reading::with(self, candidates, syntax, named_results, false, |reading| reading.read().and_then(|()| reading.finish()))
+        Reading::with(self, candidates, syntax, named_results, false, |reading| {
+            reading.read().and_then(|()| reading.finish())
+        })
     }
 
     fn read_as_best(&mut self, candidates: &Candidates, named_results: usize) -> Result<OpId> {
@@ -118,7 +124,9 @@ impl<'s> Parser<'s, '_> {
         let versions = |index: usize| candidates.syntaxes[index].versions;
         let complete = fitting.iter().filter(|fit| fit.0).fold(Versions::default(), |all, fit| all | versions(fit.1));
         self.evidence.observe(complete);
-        let rank = |&(is_complete, index): &(bool, usize)| (!is_complete, !versions(index).overlaps(self.evidence.likely()), index);
+        let rank = |&(is_complete, index): &(bool, usize)| {
+            (!is_complete, !versions(index).overlaps(self.evidence.likely()), index)
+        };
         let name = || start.error(format!("no syntax fits `{}`", excerpt(&self.ir.context[candidates.name])));
         fitting.into_iter().min_by_key(rank).map(|fit| fit.1).ok_or_else(|| furthest.unwrap_or_else(name))
     }

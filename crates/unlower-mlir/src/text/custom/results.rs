@@ -19,10 +19,13 @@ impl Reading<'_, '_, '_> {
                 Some(rule) => self.by_rule(rule),
                 None => self.by_op().unwrap_or_default(),
             };
-            let types = if group.arity == Arity::One { vec![types.first().copied().unwrap_or(TypeId::UNKNOWN)] } else { types };
+            let types =
+                if group.arity == Arity::One { vec![types.first().copied().unwrap_or(TypeId::UNKNOWN)] } else { types };
             if types.contains(&TypeId::UNKNOWN) {
                 let name = excerpt(&self.parser.ir.context[self.name]);
-                self.parser.notes.add(format!("The type of a result of `{name}` is not in the text, and could not be worked out"));
+                self.parser
+                    .notes
+                    .add(format!("The type of a result of `{name}` is not in the text, and could not be worked out"));
             }
             self.draft.results.extend(types.into_iter().map(|ty| (index, ty)));
         }
@@ -48,7 +51,9 @@ impl Reading<'_, '_, '_> {
             (_, Type::Unknown) | ("same" | "tensors", _) => source,
             ("element", Type::Complex(part)) => *part,
             ("element", ty) => ty.element().unwrap_or(source),
-            ("tensor", Type::MemRef { shape, element, .. }) => context.ty(Type::Tensor { shape: shape.clone(), element: *element, encoding: None }),
+            ("tensor", Type::MemRef { shape, element, .. }) => {
+                context.ty(Type::Tensor { shape: shape.clone(), element: *element, encoding: None })
+            }
             ("boolean", _) => {
                 let boolean = context.ty(Type::int(1));
                 context[source].with_element(boolean).map_or(boolean, |shaped| context.ty(shaped))
@@ -67,24 +72,41 @@ impl Reading<'_, '_, '_> {
         let retained = self.types_of(self.syntax.target("retained")).count();
         let context = &mut self.parser.ir.context;
         let first = operands.first().map_or(Type::Unknown, |&ty| context[ty].clone());
-        let vector = |shape: Vec<i64>, scalable: Vec<bool>| Some(Type::Vector { shape: shape.into(), scalable: scalable.into(), element: first.element()? });
+        let vector = |shape: Vec<i64>, scalable: Vec<bool>| {
+            Some(Type::Vector { shape: shape.into(), scalable: scalable.into(), element: first.element()? })
+        };
         let ty = match (&name[..], &first) {
             (b"bufferization.dealloc", _) => return Some(vec![context.ty(Type::int(1)); retained]),
             (b"func.call_indirect", Type::Function { results, .. }) => return Some(results.to_vec()),
             (b"memref.distinct_objects", _) => return Some(operands),
-            (b"vector.to_elements", _) => return Some(vec![first.element()?; self.named_results.min(first.element_count()? as usize).min(1 << 16)]),
-            (b"llvm.extractelement", _) => return Some(vec![first.element().or_else(|| self.llvm_member(operands[0], &[0]))?]),
-            (b"llvm.cmpxchg", _) => return Some(vec![self.llvm_type(&format!("struct<({}, i1)>", self.llvm_text(*operands.last()?)))?]),
+            (b"vector.to_elements", _) => {
+                return Some(vec![
+                    first.element()?;
+                    self.named_results.min(first.element_count()? as usize).min(1 << 16)
+                ]);
+            }
+            (b"llvm.extractelement", _) => {
+                return Some(vec![first.element().or_else(|| self.llvm_member(operands[0], &[0]))?]);
+            }
+            (b"llvm.cmpxchg", _) => {
+                return Some(vec![self.llvm_type(&format!("struct<({}, i1)>", self.llvm_text(*operands.last()?)))?]);
+            }
             (b"ml_program.token", _) => return Some(self.by_rule("!ml_program.token")),
             (b"shape.with_shape", _) => return Some(self.by_rule("!shape.value_shape")),
-            (b"vector.extract", Type::Vector { shape, element, .. }) if position? >= shape.len() => return Some(vec![*element]),
-            (b"vector.extract", Type::Vector { shape, scalable, .. }) => vector(shape[position?..].to_vec(), scalable[position?..].to_vec())?,
+            (b"vector.extract", Type::Vector { shape, element, .. }) if position? >= shape.len() => {
+                return Some(vec![*element]);
+            }
+            (b"vector.extract", Type::Vector { shape, scalable, .. }) => {
+                vector(shape[position?..].to_vec(), scalable[position?..].to_vec())?
+            }
             (b"vector.shuffle", Type::Vector { shape, .. }) => {
                 let shape: Vec<i64> = [mask? as i64].into_iter().chain(shape.iter().skip(1).copied()).collect();
                 vector(shape.clone(), vec![false; shape.len()])?
             }
             (b"vector.outerproduct", Type::Vector { shape, scalable, .. }) => match &context[*operands.get(1)?] {
-                Type::Vector { shape: columns, scalable: more, .. } => vector([&shape[..], columns].concat(), [&scalable[..], more].concat())?,
+                Type::Vector { shape: columns, scalable: more, .. } => {
+                    vector([&shape[..], columns].concat(), [&scalable[..], more].concat())?
+                }
                 _ => first.clone(),
             },
             _ => return None,

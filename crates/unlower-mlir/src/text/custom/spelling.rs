@@ -22,7 +22,10 @@ impl<'s> Parser<'s, '_> {
     /// Whether a bare word is next, which in a dictionary can only be a case of the enum that `spelling` names.
     pub(super) fn is_at_enum_case(&self, spelling: &str) -> bool {
         let word = self.text.peek_word();
-        spelling.starts_with("angle:") && !word.is_empty() && self.text.peek_at(word.len()) != b'<' && !self.is_at_type()
+        spelling.starts_with("angle:")
+            && !word.is_empty()
+            && self.text.peek_at(word.len()) != b'<'
+            && !self.is_at_type()
     }
 
     #[inline]
@@ -53,12 +56,15 @@ impl<'s> Parser<'s, '_> {
 
     fn integer_list_as_tensor(&mut self, element: &str) -> Result<AttrId> {
         let start = self.text;
-        let (element, width) = scalar_type(element.as_bytes()).map(|ty| (ty, if element == "i1" { 1 } else { 64 })).unwrap_or((Type::Unknown, 64));
+        let (element, width) = scalar_type(element.as_bytes())
+            .map(|ty| (ty, if element == "i1" { 1 } else { 64 }))
+            .unwrap_or((Type::Unknown, 64));
         let array = self.integer_array(width)?;
         let context = self.context();
         let (element, values) = (context.ty(element), context.as_integers(array).unwrap_or_default());
         let ty = context.ty(Type::tensor(&[values.len() as i64], element));
-        let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(width.div_ceil(8) as usize)).collect();
+        let bytes: Vec<u8> =
+            values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(width.div_ceil(8) as usize)).collect();
         context.dense(ty, Blob::new(bytes)).ok_or_else(|| start.expected("a list of integers"))
     }
 

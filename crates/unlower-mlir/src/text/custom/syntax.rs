@@ -50,7 +50,9 @@ pub(super) enum Element {
     Token(&'static str),
     Variable(Target),
     /// An optional dictionary, perhaps after the word `attributes`.
-    Attributes { has_keyword: bool },
+    Attributes {
+        has_keyword: bool,
+    },
     Properties,
     Types(Target),
     FunctionType(Target, Target),
@@ -76,7 +78,13 @@ pub(super) struct Syntax {
 
 impl Syntax {
     /// `borrowed` is the signature of a generated row, which supplies attributes and flags to a written one.
-    pub fn new(context: &mut Context, versions: Versions, signature: &'static str, borrowed: &'static str, format: &'static str) -> Self {
+    pub fn new(
+        context: &mut Context,
+        versions: Versions,
+        signature: &'static str,
+        borrowed: &'static str,
+        format: &'static str,
+    ) -> Self {
         let mut syntax = Self { versions, ..Self::default() };
         let borrowed = borrowed.split(' ').filter(|item| item.starts_with(['@', '+']));
         signature.split(' ').chain(borrowed).for_each(|item| syntax.declare(context, item));
@@ -102,9 +110,16 @@ impl Syntax {
             ("^", _) => self.successors.push(group),
             ("@", _) if self.attribute(name.as_bytes()).is_none() => {
                 let detail = detail.unwrap_or_default();
-                let (spelling, default) = detail.split_once('~').map_or((detail, None), |(spelling, default)| (spelling, Some(default)));
+                let (spelling, default) =
+                    detail.split_once('~').map_or((detail, None), |(spelling, default)| (spelling, Some(default)));
                 let symbol = context.symbol(name);
-                self.attributes.push(AttributeSpec { name, symbol, is_optional: arity == Arity::Optional, spelling, default });
+                self.attributes.push(AttributeSpec {
+                    name,
+                    symbol,
+                    is_optional: arity == Arity::Optional,
+                    spelling,
+                    default,
+                });
             }
             ("+", "segments") => self.has_operand_segments = true,
             ("+", "result-segments") => self.has_result_segments = true,
@@ -122,14 +137,17 @@ impl Syntax {
 
     /// The attribute that a clause starting with `word` gives, unless the format has a use of its own for that word.
     pub fn clause(&self, word: &[u8]) -> Option<&AttributeSpec> {
-        let letters = |name: &[u8]| name.iter().filter(|&&letter| letter != b'_').map(u8::to_ascii_lowercase).collect::<Vec<_>>();
+        let letters =
+            |name: &[u8]| name.iter().filter(|&&letter| letter != b'_').map(u8::to_ascii_lowercase).collect::<Vec<_>>();
         let name: &[u8] = match word {
             b"fastmath" if self.attribute(word).is_none() => b"fastmathFlags",
             b"weights" => b"branch_weights",
             _ => word,
         };
-        let is_keyword = self.format.iter().any(|element| matches!(element, Element::Token(token) if token.as_bytes() == word));
-        (!word.is_empty() && !is_keyword).then(|| self.attributes.iter().find(|spec| letters(spec.name.as_bytes()) == letters(name)))?
+        let is_keyword =
+            self.format.iter().any(|element| matches!(element, Element::Token(token) if token.as_bytes() == word));
+        (!word.is_empty() && !is_keyword)
+            .then(|| self.attributes.iter().find(|spec| letters(spec.name.as_bytes()) == letters(name)))?
     }
 
     pub fn target(&self, name: &str) -> Target {
@@ -184,7 +202,8 @@ impl Syntax {
         match (name, &targets[..]) {
             ("type", &[of]) => Element::Types(of),
             ("fn", &[inputs, results]) => Element::FunctionType(inputs, results),
-            _ => directives::named(name).map_or(Element::Variable(Target::Absent), |directive| Element::Directive(directive, targets)),
+            _ => directives::named(name)
+                .map_or(Element::Variable(Target::Absent), |directive| Element::Directive(directive, targets)),
         }
     }
 }

@@ -35,10 +35,18 @@ fn map_operands(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result
 }
 
 /// The values that the expressions used become operands, and the expressions a map.
-fn set_applied<'s>(reading: &mut Reading<'_, 's, '_>, targets: &[Target], inputs: Inputs<'s>, results: Vec<AffineExpr>) -> Result<()> {
+fn set_applied<'s>(
+    reading: &mut Reading<'_, 's, '_>,
+    targets: &[Target],
+    inputs: Inputs<'s>,
+    results: Vec<AffineExpr>,
+) -> Result<()> {
     let map = inputs.map(results);
     if let Inputs::Values { dimensions, symbols } = inputs {
-        reading.draft.operands.extend(dimensions.into_iter().chain(symbols).map(|operand| (targets[0].group(), operand)));
+        reading
+            .draft
+            .operands
+            .extend(dimensions.into_iter().chain(symbols).map(|operand| (targets[0].group(), operand)));
     }
     set_map(reading, targets[1], map)
 }
@@ -66,10 +74,11 @@ fn bound(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
 /// `(0, min(%a, %b))`: all the expressions make one map, with a tensor that says how many each loop has.
 fn parallel_bounds(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let mut inputs = Inputs::values();
-    let groups = reading.parser.list(b"()", |parser| match parser.text.eat_token("min") || parser.text.eat_token("max") {
-        true => parser.list(b"()", |parser| parser.affine_expression(&mut inputs)),
-        false => Ok(vec![parser.affine_expression(&mut inputs)?]),
-    })?;
+    let groups =
+        reading.parser.list(b"()", |parser| match parser.text.eat_token("min") || parser.text.eat_token("max") {
+            true => parser.list(b"()", |parser| parser.affine_expression(&mut inputs)),
+            false => Ok(vec![parser.affine_expression(&mut inputs)?]),
+        })?;
     let sizes: Vec<i64> = groups.iter().map(|group| group.len() as i64).collect();
     let sizes = reading.context().integer_tensor(32, &[sizes.len() as i64], &sizes).ok_or_else(|| reading.absent())?;
     reading.set(targets[2], sizes)?;
@@ -81,14 +90,16 @@ fn parallel_steps(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Resu
     let steps = reading.parser.after("step", |parser| parser.text.list(b"()", |text| text.integer()))?;
     let steps = steps.unwrap_or_else(|| vec![1; reading.draft.arguments.len()]);
     let start = *reading.text();
-    let names = reading.parser.after("reduce", |parser| parser.text.list(b"()", |text| text.string()))?.unwrap_or_default();
+    let names =
+        reading.parser.after("reduce", |parser| parser.text.list(b"()", |text| text.string()))?.unwrap_or_default();
     // The kinds are those of an atomic update, whose numbers differ between versions.
     let numbered = |(versions, columns): (_, &str)| {
         let cases = columns.split_once("@kind:enum:i64:")?.1.split([' ', '\t']).next()?;
         Some((versions, names.iter().map(|name| case_number(cases, name)).collect::<Option<Vec<_>>>()?))
     };
     let evidence = &mut reading.parser.evidence;
-    let fitting = SYNTAX.rows(b"memref.atomic_rmw").filter_map(numbered).min_by_key(|fit| !evidence.likely().overlaps(fit.0));
+    let fitting =
+        SYNTAX.rows(b"memref.atomic_rmw").filter_map(numbered).min_by_key(|fit| !evidence.likely().overlaps(fit.0));
     let (versions, kinds) = fitting.ok_or_else(|| start.error("unknown kind of reduction"))?;
     if !kinds.is_empty() {
         evidence.chose(versions);

@@ -41,7 +41,9 @@ fn set_type(reading: &mut Reading<'_, '_, '_>, target: Target, ty: TypeId) -> Re
 fn memref_global(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let (start, ty) = (*reading.text(), reading.parser.ty()?);
     set_type(reading, targets[0], ty)?;
-    let Type::MemRef { shape, element, .. } = reading.context()[ty].clone() else { return Err(start.expected("a memref type")) };
+    let Type::MemRef { shape, element, .. } = reading.context()[ty].clone() else {
+        return Err(start.expected("a memref type"));
+    };
     let tensor = reading.context().ty(Type::Tensor { shape, element, encoding: None });
     let value = reading.parser.after("=", |parser| {
         let attribute = match parser.text.peek_word() {
@@ -62,12 +64,15 @@ fn variable(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()>
     let value = reading.parser.after("=", |parser| parser.attribute())?;
     let start = *reading.text();
     let ty = match value {
-        Some(value) => reading.set(value_target, value).map(|()| reading.context()[value].ty().unwrap_or(TypeId::UNKNOWN))?,
+        Some(value) => {
+            reading.set(value_target, value).map(|()| reading.context()[value].ty().unwrap_or(TypeId::UNKNOWN))?
+        }
         None => reading.text().expect(b':').and_then(|()| reading.parser.ty())?,
     };
     let Some(&shape_target) = shape.first() else { return set_type(reading, ty_target, ty) };
     let context = reading.context();
-    let (sizes, element) = context[ty].shape().zip(context[ty].element()).ok_or_else(|| start.error("a variable needs a ranked type"))?;
+    let (sizes, element) =
+        context[ty].shape().zip(context[ty].element()).ok_or_else(|| start.error("a variable needs a ranked type"))?;
     let bytes: Vec<u8> = sizes.iter().flat_map(|&size| size.max(-1).to_le_bytes()).collect();
     let (rank, index) = (sizes.len() as i64, context.ty(Type::Index));
     let shape_type = context.ty(Type::tensor(&[rank], index));
@@ -97,7 +102,10 @@ fn transfer_defaults(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> R
     let context = reading.context();
     let rank = |ty: TypeId| context[ty].shape().map_or(0, <[i64]>::len) as u32;
     let (dimensions, moved) = (rank(source), rank(vector).saturating_sub(context[source].element().map_or(0, rank)));
-    let map = context.attribute(Attribute::AffineMap(Box::new(AffineMap::selecting(dimensions, dimensions.saturating_sub(moved)..dimensions))));
+    let map = context.attribute(Attribute::AffineMap(Box::new(AffineMap::selecting(
+        dimensions,
+        dimensions.saturating_sub(moved)..dimensions,
+    ))));
     let unknown = vec![context.boolean(false); moved as usize];
     let in_bounds = context.array(unknown);
     reading.imply("permutation_map", map);

@@ -4,9 +4,9 @@ use unlower_ir::{Blob, Type, TypeId};
 
 use super::Directive;
 use crate::error::Result;
+use crate::text::Parser;
 use crate::text::custom::draft::{ArgumentType, Reading};
 use crate::text::custom::syntax::Target;
-use crate::text::Parser;
 use crate::text::locations::INHERITED;
 use crate::text::regions::Argument;
 
@@ -49,7 +49,10 @@ fn untyped_argument<'s>(parser: &mut Parser<'s, '_>, ty: TypeId) -> Result<Argum
 fn induction(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let index = reading.context().ty(Type::Index);
     let argument = untyped_argument(reading.parser, index)?;
-    reading.draft.arguments.push((argument, targets.first().map_or(ArgumentType::AsWritten, |like| ArgumentType::OfGroup(like.group()))));
+    reading
+        .draft
+        .arguments
+        .push((argument, targets.first().map_or(ArgumentType::AsWritten, |like| ArgumentType::OfGroup(like.group()))));
     Ok(())
 }
 
@@ -63,7 +66,9 @@ fn inductions(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
 
 /// `(%argument = %operand, …)`
 fn bind(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
-    let pairs = reading.parser.list(b"()", |parser| Ok((untyped_argument(parser, TypeId::UNKNOWN)?, parser.text.expect(b'=').and_then(|()| parser.operand())?)))?;
+    let pairs = reading.parser.list(b"()", |parser| {
+        Ok((untyped_argument(parser, TypeId::UNKNOWN)?, parser.text.expect(b'=').and_then(|()| parser.operand())?))
+    })?;
     for (argument, operand) in pairs {
         reading.draft.arguments.push((argument, ArgumentType::OfOperand(reading.draft.operands.len())));
         reading.draft.operands.push((targets[0].group(), operand));
@@ -104,7 +109,11 @@ pub(super) fn typed_operands(reading: &mut Reading<'_, '_, '_>, operands: Target
     let types = reading.parser.after(":", |parser| parser.bare_types())?.unwrap_or_default();
     let added = &mut reading.draft.operands[first..];
     if added.len() != types.len() {
-        return Err(reading.parser.text.error(format!("there are {} operands, and {} types for them", added.len(), types.len())));
+        return Err(reading.parser.text.error(format!(
+            "there are {} operands, and {} types for them",
+            added.len(),
+            types.len()
+        )));
     }
     added.iter_mut().zip(&types).for_each(|(operand, &ty)| operand.1.ty = Some(ty));
     reading.text().expect(b')').map(|()| types.len() as i64)
@@ -120,7 +129,10 @@ fn switch_branches(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Res
     }
     let (element, mut bytes) = (reading.type_of(flag), Vec::new());
     while reading.text().eat(b',') || reading.text().is_at_number() {
-        let kind = reading.context().scalar_kind(element).ok_or_else(|| reading.parser.text.error("a switch needs an integer"))?;
+        let kind = reading
+            .context()
+            .scalar_kind(element)
+            .ok_or_else(|| reading.parser.text.error("a switch needs an integer"))?;
         reading.text().number()?.encode(kind, &mut bytes)?;
         reading.text().expect(b':')?;
         let count = branch(reading, successors, operands)?;

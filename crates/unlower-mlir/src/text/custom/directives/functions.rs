@@ -42,7 +42,9 @@ pub(super) fn signature(reading: &mut Reading<'_, '_, '_>) -> Result<Signature> 
             is_variadic = true;
             return Ok(());
         }
-        let name = (parser.text.peek() == b'%').then(|| parser.definition().and_then(|name| parser.text.expect(b':').map(|()| name))).transpose()?;
+        let name = (parser.text.peek() == b'%')
+            .then(|| parser.definition().and_then(|name| parser.text.expect(b':').map(|()| name)))
+            .transpose()?;
         let (ty, attributes) = type_with_attributes(parser)?;
         let location = parser.trailing_location()?.unwrap_or(INHERITED);
         arguments.extend(name.map(|definition| (Argument { definition, ty, location }, ArgumentType::AsWritten)));

@@ -54,7 +54,8 @@ fn select_types(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
 /// `e5m10`
 fn exponent_mantissa(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let start = *reading.text();
-    let digits = reading.text().word("a format")?.strip_prefix(b"e").unwrap_or_default().split(|&letter| letter == b'm');
+    let digits =
+        reading.text().word("a format")?.strip_prefix(b"e").unwrap_or_default().split(|&letter| letter == b'm');
     let bits: Vec<i64> = digits.filter_map(|digits| decimal(digits).filter(|_| !digits.is_empty())).collect();
     if bits.len() != targets.len() {
         return Err(start.expected("a format such as `e5m10`"));
@@ -79,16 +80,23 @@ fn slice_ranges(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result
 
 /// `batching_dims = [0] x [0], contracting_dims = [2] x [1]`
 fn dot_dimensions(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
-    let pair = |text: &mut Scanner<'_>| Ok([text.expect(b'=').and_then(|()| text.integers())?, text.expect(b'x').and_then(|()| text.integers())?]);
+    let pair = |text: &mut Scanner<'_>| {
+        Ok([text.expect(b'=').and_then(|()| text.integers())?, text.expect(b'x').and_then(|()| text.integers())?])
+    };
     let (start, text) = (*reading.text(), reading.text());
-    let batching = if text.eat_token("batching_dims") { pair(text).and_then(|pair| text.expect(b',').map(|()| pair))? } else { Default::default() };
+    let batching = if text.eat_token("batching_dims") {
+        pair(text).and_then(|pair| text.expect(b',').map(|()| pair))?
+    } else {
+        Default::default()
+    };
     let contracting = text.expect_token("contracting_dims").and_then(|()| pair(text))?;
     let key = (reading.name, "dot", &start.source[start.at..reading.parser.text.previous_end]);
     if let Some(&known) = reading.parser.catalogue.abbreviated.get(&key) {
         return reading.set(targets[0], known);
     }
     let context = reading.context();
-    let fields: Vec<_> = batching.iter().chain(&contracting).map(|dimensions| Some(context.integer_array(64, dimensions))).collect();
+    let fields: Vec<_> =
+        batching.iter().chain(&contracting).map(|dimensions| Some(context.integer_array(64, dimensions))).collect();
     let numbers = hlo::DOT.attribute(context, "stablehlo", &fields).ok_or_else(|| reading.absent())?;
     reading.parser.catalogue.abbreviated.insert(key, numbers);
     reading.set(targets[0], numbers)
@@ -115,12 +123,19 @@ fn window(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     while !reading.text().eat(b'}') {
         let start = *reading.text();
         let mut keys = ["stride", "pad", "lhs_dilate", "rhs_dilate", "reverse"].into_iter().zip(targets);
-        let (key, &target) = keys.find(|(key, _)| reading.parser.text.eat_token(key)).ok_or_else(|| start.expected("a part of a window"))?;
+        let (key, &target) = keys
+            .find(|(key, _)| reading.parser.text.eat_token(key))
+            .ok_or_else(|| start.expected("a part of a window"))?;
         reading.text().expect(b'=')?;
         if key == "pad" {
             let pairs = reading.text().list(b"[]", Scanner::integers)?;
             let padding = reading.context().integer_tensor(64, &[pairs.len() as i64, 2], &pairs.concat());
-            reading.set(target, padding.filter(|_| pairs.iter().all(|pair| pair.len() == 2)).ok_or_else(|| start.error("padding comes in pairs"))?)?;
+            reading.set(
+                target,
+                padding
+                    .filter(|_| pairs.iter().all(|pair| pair.len() == 2))
+                    .ok_or_else(|| start.error("padding comes in pairs"))?,
+            )?;
         } else {
             reading.variable(target)?;
         }
@@ -145,7 +160,11 @@ fn reduce_operands(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Res
 fn reducer(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
     if let Some((payload, _)) = reading.payload {
         let input = reading.type_of(Target::AllOperands);
-        let terminator = if reading.parser.ir.context[reading.name].starts_with(b"mhlo") { "mhlo.return" } else { "stablehlo.return" };
+        let terminator = if reading.parser.ir.context[reading.name].starts_with(b"mhlo") {
+            "mhlo.return"
+        } else {
+            "stablehlo.return"
+        };
         let context = reading.context();
         let ty = context[input].element().map_or(TypeId::UNKNOWN, |element| context.ty(Type::tensor(&[], element)));
         let mut body = reading.implied_body([ty; 2])?;
@@ -156,9 +175,12 @@ fn reducer(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
     reading.text().expect_token("reducer")?;
     let mut pairs = Vec::new();
     while reading.text().peek() == b'(' {
-        pairs.push(reading.parser.inside(b"()", |parser| Ok([parser.argument()?, parser.text.expect(b',').and_then(|()| parser.argument())?]))?);
+        pairs.push(reading.parser.inside(b"()", |parser| {
+            Ok([parser.argument()?, parser.text.expect(b',').and_then(|()| parser.argument())?])
+        })?);
     }
-    let in_order = [0, 1].into_iter().flat_map(|side| pairs.iter().map(move |pair| (pair[side], ArgumentType::AsWritten)));
+    let in_order =
+        [0, 1].into_iter().flat_map(|side| pairs.iter().map(move |pair| (pair[side], ArgumentType::AsWritten)));
     reading.draft.arguments.extend(in_order);
     reading.region(0)
 }

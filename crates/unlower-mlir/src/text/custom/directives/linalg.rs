@@ -7,14 +7,20 @@ use crate::error::Result;
 use crate::text::custom::draft::Reading;
 use crate::text::custom::syntax::Target;
 
-pub(super) const ALL: &[(&str, Directive)] =
-    &[("Traits", traits), ("Payload", payload), ("PayloadBody", payload_body), ("NamedBody", super::linalg_bodies::named_body)];
+pub(super) const ALL: &[(&str, Directive)] = &[
+    ("Traits", traits),
+    ("Payload", payload),
+    ("PayloadBody", payload_body),
+    ("NamedBody", super::linalg_bodies::named_body),
+];
 
 /// The dictionary that opens `linalg.generic` and `vector.contract`. It writes iterator types as strings.
 fn traits(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
     let (dictionary, dialect) = (reading.parser.attribute()?, reading.dialect());
     for (name, mut value) in reading.context().entries(dictionary).to_vec() {
-        if let (b"iterator_types", Attribute::Array(items)) = (&reading.parser.ir.context[name], reading.parser.ir.context[value].clone()) {
+        if let (b"iterator_types", Attribute::Array(items)) =
+            (&reading.parser.ir.context[name], reading.parser.ir.context[value].clone())
+        {
             let each = items.iter().map(|&item| match reading.context()[item] {
                 Attribute::String { text, .. } => {
                     let text = format!("#{dialect}.iterator_type<{}>", reading.context().text(text));
@@ -53,11 +59,19 @@ fn payload_body(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result
     let Some((name, attributes)) = reading.payload else {
         let start = *reading.text();
         super::control::arguments(reading, &[])?;
-        return if reading.draft.arguments.len() == argument_count { reading.region(0) } else { Err(start.error("expected an argument for each operand")) };
+        return if reading.draft.arguments.len() == argument_count {
+            reading.region(0)
+        } else {
+            Err(start.error("expected an argument for each operand"))
+        };
     };
     let mut body = reading.implied_body(all[..argument_count].iter().copied())?;
     // A reduction passes its accumulator first.
-    let operands = if targets.is_empty() { [&body.arguments[inputs..], &body.arguments[..inputs]].concat() } else { body.arguments[..inputs].to_vec() };
+    let operands = if targets.is_empty() {
+        [&body.arguments[inputs..], &body.arguments[..inputs]].concat()
+    } else {
+        body.arguments[..inputs].to_vec()
+    };
     let result = body.apply(name, attributes, &operands, all.last().copied().unwrap_or(TypeId::UNKNOWN));
     body.finish("linalg.yield", &[result]);
     Ok(())

@@ -25,7 +25,8 @@ const FUNCTIONS: &[(&str, [&str; 4])] = &[
     ("abs", ["math.absf", "", "", ""]),
     ("select", ["arith.select"; 4]),
 ];
-const MATH: &str = "exp log ceil floor round sqrt rsqrt tanh erf sin cos tan acos acosh asin asinh atan atanh log10 log1p log2";
+const MATH: &str =
+    "exp log ceil floor round sqrt rsqrt tanh erf sin cos tan acos acosh asin asinh atan atanh log10 log1p log2";
 /// These call the float maximum `arith.maxf`.
 const BEFORE_MAXIMUMF: Versions = Versions::between(16, 17);
 
@@ -52,7 +53,13 @@ fn formula(op: &str, function: Option<String>) -> Option<Formula> {
         "elemwise_binary" => apply(function.as_deref().unwrap_or("add")),
         "max" | "min" => apply(&format!("{op}_signed")),
         _ if op.starts_with("pooling") => {
-            let kinds = [("sum", "add"), ("max", "max_signed"), ("min", "min_signed"), ("max_unsigned", "max_unsigned"), ("min_unsigned", "min_unsigned")];
+            let kinds = [
+                ("sum", "add"),
+                ("max", "max_signed"),
+                ("min", "min_signed"),
+                ("max_unsigned", "max_unsigned"),
+                ("min_unsigned", "min_unsigned"),
+            ];
             Formula::Pool(kinds.into_iter().find(|kind| op.ends_with(kind.0))?.1)
         }
         _ if contractions.iter().any(|part| op.contains(part)) && !op.contains("scaled") => Formula::MultiplyAdd,
@@ -84,7 +91,9 @@ pub(super) fn named_body(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Res
 fn imply_indexing_maps(reading: &mut Reading<'_, '_, '_>, op: &str) -> Result<()> {
     let rank = reading.parser.ir.context[reading.type_of(Target::Operand(1))].shape().map_or(0, <[i64]>::len) as u32;
     let (loops, picked): (u32, Vec<Vec<u32>>) = match op {
-        _ if reading.syntax.attribute(b"indexing_maps").is_none() || reading.get("indexing_maps").is_some() => return Ok(()),
+        _ if reading.syntax.attribute(b"indexing_maps").is_none() || reading.get("indexing_maps").is_some() => {
+            return Ok(());
+        }
         "elementwise" => (rank, vec![(0..rank).collect(); reading.draft.operands.len()]),
         "matmul" => (3, vec![vec![0, 2], vec![2, 1], vec![0, 1]]),
         "batch_matmul" => (4, vec![vec![0, 1, 3], vec![0, 3, 2], vec![0, 1, 2]]),
@@ -93,7 +102,10 @@ fn imply_indexing_maps(reading: &mut Reading<'_, '_, '_>, op: &str) -> Result<()
     };
     crate::limits::AFFINE_INPUTS.check(loops as usize, reading.parser.text.at)?;
     let context = reading.context();
-    let maps: Vec<_> = picked.into_iter().map(|picked| context.attribute(Attribute::AffineMap(Box::new(AffineMap::selecting(loops, picked))))).collect();
+    let maps: Vec<_> = picked
+        .into_iter()
+        .map(|picked| context.attribute(Attribute::AffineMap(Box::new(AffineMap::selecting(loops, picked)))))
+        .collect();
     let maps = context.array(maps);
     reading.imply("indexing_maps", maps);
     Ok(())
@@ -114,10 +126,15 @@ impl Scalars<'_> {
             (Formula::Copy { casts: false }, &[input]) => Some(input),
             (Formula::Copy { casts: true }, &[input]) => self.cast(input, ty),
             (Formula::Apply { function, casts }, _) => {
-                let inputs = inputs.iter().map(|&input| if *casts { self.cast(input, ty) } else { Some(input) }).collect::<Option<Vec<_>>>()?;
+                let inputs = inputs
+                    .iter()
+                    .map(|&input| if *casts { self.cast(input, ty) } else { Some(input) })
+                    .collect::<Option<Vec<_>>>()?;
                 self.function(function, &inputs)
             }
-            (Formula::Pool(function), &[input, _]) => self.cast(input, ty).and_then(|input| self.function(function, &[output, input])),
+            (Formula::Pool(function), &[input, _]) => {
+                self.cast(input, ty).and_then(|input| self.function(function, &[output, input]))
+            }
             (Formula::MultiplyAdd, &[a, b, ref zero_points @ ..]) => {
                 let factors = [self.shifted(a, zero_points.first(), ty)?, self.shifted(b, zero_points.get(1), ty)?];
                 self.function("mul", &factors).and_then(|product| self.function("add", &[output, product]))
@@ -128,7 +145,9 @@ impl Scalars<'_> {
 
     fn shifted(&mut self, value: ValueId, zero_point: Option<&ValueId>, ty: TypeId) -> Option<ValueId> {
         let value = self.cast(value, ty)?;
-        zero_point.map_or(Some(value), |&zero_point| self.cast(zero_point, ty).and_then(|zero_point| self.function("sub", &[value, zero_point])))
+        zero_point.map_or(Some(value), |&zero_point| {
+            self.cast(zero_point, ty).and_then(|zero_point| self.function("sub", &[value, zero_point]))
+        })
     }
 
     fn op(&mut self, name: &str, attributes: AttrId, operands: &[ValueId], ty: TypeId) -> ValueId {
@@ -171,7 +190,9 @@ impl Scalars<'_> {
             (Type::Float(_), Type::Integer { .. }) => by_sign("arith.fptosi", "arith.fptoui"),
             (Type::Integer { .. }, Type::Float(_)) => by_sign("arith.sitofp", "arith.uitofp"),
             (Type::Index, Type::Integer { .. }) => "arith.index_cast",
-            (Type::Integer { width: from, .. }, Type::Integer { width: to, .. }) if from < to => by_sign("arith.extsi", "arith.extui"),
+            (Type::Integer { width: from, .. }, Type::Integer { width: to, .. }) if from < to => {
+                by_sign("arith.extsi", "arith.extui")
+            }
             (Type::Integer { width: from, .. }, Type::Integer { width: to, .. }) if from > to => "arith.trunci",
             (Type::Float(from), Type::Float(to)) if from.width() < to.width() => "arith.extf",
             (Type::Float(from), Type::Float(to)) if from.width() > to.width() => "arith.truncf",

@@ -33,7 +33,8 @@ pub(super) const ALL: &[(&str, Directive)] = &[
     ("TBAAMembers", tbaa_members),
 ];
 
-const LINKAGES: &str = "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external";
+const LINKAGES: &str =
+    "private internal available_externally linkonce weak common appending extern_weak linkonce_odr weak_odr external";
 const WITH_NAMED_OVERFLOW: Versions = Versions::between(19, 20);
 const WITH_TYPED_POINTERS: Versions = Versions::between(16, 17);
 
@@ -58,7 +59,10 @@ fn keywords(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
     }
     // Their parsers fill these in, although the definitions give no default.
     for (name, text) in [("linkage", "#llvm.linkage<external>"), ("unnamed_addr", "0"), ("visibility_", "0")] {
-        if reading.syntax.attribute(name.as_bytes()).is_some() && reading.get(name).is_none() && !reading.parser.ir.context[reading.name].ends_with(b"ifunc") {
+        if reading.syntax.attribute(name.as_bytes()).is_some()
+            && reading.get(name).is_none()
+            && !reading.parser.ir.context[reading.name].ends_with(b"ifunc")
+        {
             let value = reading.parser.attribute_from(text)?;
             reading.imply(name, value);
         }
@@ -69,11 +73,14 @@ fn keywords(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
 /// LLVM 24 stores a model where earlier versions have a flag.
 fn thread_local(reading: &mut Reading<'_, '_, '_>) -> Result<(&'static str, String)> {
     let start = *reading.text();
-    let model = reading.parser.after("(", |parser| parser.text.word("a model").and_then(|model| parser.text.expect(b')').map(|()| model)))?;
+    let model = reading
+        .parser
+        .after("(", |parser| parser.text.word("a model").and_then(|model| parser.text.expect(b')').map(|()| model)))?;
     if reading.syntax.attribute(b"tls_mode").is_none() {
         return if model.is_none() { Ok(("thread_local_", "unit".to_owned())) } else { Err(reading.absent()) };
     }
-    let number = case_number("generaldynamic=1,localdynamic=2,initialexec=3,localexec=4", model.unwrap_or(b"generaldynamic"));
+    let number =
+        case_number("generaldynamic=1,localdynamic=2,initialexec=3,localexec=4", model.unwrap_or(b"generaldynamic"));
     Ok(("tls_mode", number.ok_or_else(|| start.expected("a model"))?.to_string()))
 }
 
@@ -98,8 +105,12 @@ fn function(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
     let result = results.first().map_or_else(|| "void".to_owned(), |&ty| reading.llvm_text(ty));
     let ty = reading.llvm_type(&format!("func<{result} ({inputs})>"));
     imply_type(reading, "function_type", ty)?;
-    if let Some(&[least, most]) = reading.parser.after("vscale_range", |parser| parser.text.list(b"()", |text| text.integer()))?.as_deref() {
-        let range = reading.parser.attribute_from(format!("#llvm.vscale_range<minRange = {least} : i32, maxRange = {most} : i32>"))?;
+    if let Some(&[least, most]) =
+        reading.parser.after("vscale_range", |parser| parser.text.list(b"()", |text| text.integer()))?.as_deref()
+    {
+        let range = reading
+            .parser
+            .attribute_from(format!("#llvm.vscale_range<minRange = {least} : i32, maxRange = {most} : i32>"))?;
         reading.imply("vscale_range", range);
     }
     comdat(reading)
@@ -119,7 +130,11 @@ fn global(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()> {
 
 /// `@name(%a, %b)`, or `%pointer(%a, %b)`.
 fn callee(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
-    if reading.text().peek() == b'%' { reading.operand(targets[0].group()) } else { reading.variable(reading.syntax.target("callee")) }?;
+    if reading.text().peek() == b'%' {
+        reading.operand(targets[0].group())
+    } else {
+        reading.variable(reading.syntax.target("callee"))
+    }?;
     reading.text().expect(b'(').and_then(|()| reading.variable(targets[0]))?;
     reading.text().expect(b')')
 }
@@ -166,7 +181,11 @@ fn overflow_flags(reading: &mut Reading<'_, '_, '_>, _: &[Target]) -> Result<()>
 fn gep_indices(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let mut indices = Vec::new();
     while reading.text().peek() != b']' && (indices.is_empty() || reading.text().eat(b',')) {
-        indices.push(if reading.text().peek() == b'%' { reading.operand(targets[0].group()).map(|()| DYNAMIC >> 32)? } else { reading.text().integer()? });
+        indices.push(if reading.text().peek() == b'%' {
+            reading.operand(targets[0].group()).map(|()| DYNAMIC >> 32)?
+        } else {
+            reading.text().integer()?
+        });
     }
     let indices = reading.context().integer_array(32, &indices);
     reading.set(targets[1], indices)
@@ -189,8 +208,12 @@ fn member_type(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<
 fn shuffle_type(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let (input, length) = (reading.type_of(targets[0]), integers(reading, targets[2]).len() as i64);
     let ty = match reading.context()[input].clone() {
-        Type::Vector { scalable, element, .. } if scalable.len() == 1 => Some(reading.context().ty(Type::Vector { shape: [length].into(), scalable, element })),
-        _ => reading.llvm_member(input, &[0]).and_then(|element| reading.llvm_type(&format!("vec<{length} x {}>", reading.llvm_text(element)))),
+        Type::Vector { scalable, element, .. } if scalable.len() == 1 => {
+            Some(reading.context().ty(Type::Vector { shape: [length].into(), scalable, element }))
+        }
+        _ => reading
+            .llvm_member(input, &[0])
+            .and_then(|element| reading.llvm_type(&format!("vec<{length} x {}>", reading.llvm_text(element)))),
     };
     reading.set_types(targets[1], ty.as_slice())
 }
@@ -201,7 +224,9 @@ fn pointee(reading: &mut Reading<'_, '_, '_>, pointer: TypeId) -> Option<TypeId>
 
 /// With a typed pointer, the element type is not stored again.
 fn typed_pointer(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
-    if let (Some(_), Ok(spec)) = (pointee(reading, reading.type_of(Target::AllResults)), reading.spec(targets[0]).map(|spec| spec.symbol)) {
+    if let (Some(_), Ok(spec)) =
+        (pointee(reading, reading.type_of(Target::AllResults)), reading.spec(targets[0]).map(|spec| spec.symbol))
+    {
         reading.draft.attributes.retain(|entry| entry.0 != spec);
     }
     Ok(())
@@ -232,7 +257,9 @@ fn landing_clauses(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Res
 /// `{<@member, 0>, …}`
 fn tbaa_members(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let pairs = reading.parser.list(b"{}", |parser| {
-        parser.inside(b"<>", |parser| Ok((parser.attribute()?, parser.text.expect(b',').and_then(|()| parser.text.integer())?)))
+        parser.inside(b"<>", |parser| {
+            Ok((parser.attribute()?, parser.text.expect(b',').and_then(|()| parser.text.integer())?))
+        })
     })?;
     let (members, offsets): (Vec<_>, Vec<_>) = pairs.into_iter().unzip();
     let (members, offsets) = (reading.context().array(members), reading.context().integer_array(64, &offsets));

@@ -52,7 +52,8 @@ impl Reading<'_, '_, '_> {
 
     /// The type that is written as `text` inside another LLVM type.
     pub(in crate::text::custom) fn llvm_type(&mut self, text: &str) -> Option<TypeId> {
-        let parse = |reading: &mut Self, text: String| reading.parser.parse_apart(text.into(), |parser| parser.ty()).ok();
+        let parse =
+            |reading: &mut Self, text: String| reading.parser.parse_apart(text.into(), |parser| parser.ty()).ok();
         parse(self, text.to_owned()).filter(|_| text != "token").or_else(|| parse(self, format!("!llvm.{text}")))
     }
 

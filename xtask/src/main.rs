@@ -1,1 +1,73 @@
-fn main() {}
+//! The project's chores. Each installs what it needs, so a fresh clone needs only cargo and Python.
+
+mod tools;
+
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Install the Python packages and MLIR tools that the tests need, and run the tests
+    Test {
+        /// Passed on to `cargo test`, such as a test's name
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Run rustfmt, clippy, ruff and mypy
+    Lint,
+    /// Measure speed and memory beside MLIR's own reader
+    Bench {
+        /// How many times each is run
+        #[arg(long, default_value_t = 9)]
+        runs: u32,
+    },
+    /// Generate the op tables from registry packages (3 GB of downloads; needs Debian and micromamba)
+    Tables,
+}
+
+fn main() -> Result<()> {
+    std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
+    match Task::parse() {
+        Task::Test { arguments } => {
+            tools::python()?;
+            tools::debian_programs(&tools::MLIR_OPTS)?;
+            run(cargo("test --workspace --locked").args(arguments))
+        }
+        Task::Lint => {
+            run(&mut cargo("fmt --all --check"))?;
+            run(&mut cargo("clippy --workspace --all-targets --locked -- --deny warnings"))?;
+            run(tools::python()?.args(["-m", "ruff", "check", "--no-cache"]))?;
+            run(tools::python()?.args(["-m", "ruff", "format", "--check", "--no-cache"]))?;
+            run(tools::python()?.args(["-m", "mypy"]))
+        }
+        Task::Bench { runs } => {
+            tools::debian_programs(&[("/usr/bin/time", "time")])?;
+            run(&mut cargo("build --release --locked --target-dir target"))?;
+            run(tools::python()?.args([
+                "xtask/bench/measure.py",
+                "target/release/unlower",
+                "target/bench",
+                &runs.to_string(),
+            ]))
+        }
+        Task::Tables => {
+            tools::debian_programs(&[("llvm-tblgen-22", "llvm-22")])?;
+            run(tools::python()?.args(["xtask/tables/generate.py", "target/packages", "crates/unlower-mlir/tables"]))
+        }
+    }
+}
+
+fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.args(arguments.split(' '));
+    command
+}
+
+fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot start {command:?}"))?;
+    ensure!(status.success(), "{command:?} failed: {status}");
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Tests of the whole product, against real MLIR tools. Run them with `cargo xtask test`, which installs those.
+
+#![allow(clippy::unwrap_used, clippy::panic, reason = "that is how a test fails")]
+
+mod bad_input;
+mod command_line;
+mod jaxlib;
+mod mcp;
+mod mlir_opt;
+mod report;
+mod support;
+mod unknown;

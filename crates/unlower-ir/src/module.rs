@@ -4,7 +4,7 @@ use std::ops::{Index, IndexMut, Range};
 
 use smallvec::SmallVec;
 
-use crate::{AttrId, Blob, BlockId, Context, LocId, NamedAttribute, OpId, Symbol, TypeId, ValueId};
+use crate::{AttrId, Blob, BlockId, Context, Label, LocId, NamedAttribute, OpId, Symbol, TypeId, ValueId};
 
 /// A run of items in one of a module's arenas.
 #[derive(Clone, Copy, Debug, Default)]
@@ -163,6 +163,9 @@ pub struct Module {
     pub(crate) values: Vec<Value>,
     pub(crate) operands: Vec<ValueId>,
     pub(crate) argument_locations: Vec<LocId>,
+    /// These two are by id, and may be shorter than their arenas.
+    pub(crate) op_labels: Vec<Option<Label>>,
+    pub(crate) value_labels: Vec<Option<Label>>,
 }
 
 impl OpId {
@@ -248,6 +251,27 @@ impl Module {
         &self.context[self[op].name]
     }
 
+    /// What the file calls this one op, in formats that name each: an HLO instruction, an ONNX node.
+    pub fn op_label(&self, op: OpId) -> Option<Label> {
+        self.op_labels.get(op.index()).copied().flatten()
+    }
+
+    /// What the file calls a value, in formats where that name matters: an ONNX tensor.
+    pub fn value_label(&self, value: ValueId) -> Option<Label> {
+        self.value_labels.get(value.index()).copied().flatten()
+    }
+
+    /// Sets what [`Self::op_label`] returns.
+    #[inline]
+    pub fn set_op_label(&mut self, op: OpId, label: Label) {
+        set_label(&mut self.op_labels, op.index(), label);
+    }
+
+    /// Sets what [`Self::value_label`] returns.
+    pub fn set_value_label(&mut self, value: ValueId, label: Label) {
+        set_label(&mut self.value_labels, value.index(), label);
+    }
+
     /// The properties of `op`, then its other attributes.
     pub fn attributes(&self, op: OpId) -> impl Iterator<Item = NamedAttribute> + '_ {
         let op = &self[op];
@@ -293,6 +317,12 @@ impl Module {
             }
         }
     }
+}
+
+#[inline]
+fn set_label(labels: &mut Vec<Option<Label>>, index: usize, label: Label) {
+    labels.resize(labels.len().max(index + 1), None);
+    labels[index] = Some(label);
 }
 
 macro_rules! arenas {

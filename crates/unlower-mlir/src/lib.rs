@@ -6,7 +6,6 @@
 
 pub mod bytecode;
 mod dialects;
-mod error;
 mod limits;
 mod notes;
 pub mod print;
@@ -15,4 +14,3 @@ pub mod text;
 mod versions;
 
 pub use dialects::vhlo::upgrade as show_vhlo_as_stablehlo;
-pub use error::Error;

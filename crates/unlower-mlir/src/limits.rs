@@ -1,11 +1,6 @@
 //! Ceilings on what an input may ask for. Each is far above real use; `docs/reading.md` lists them.
 
-use crate::error::{Error, Result};
-
-pub(crate) struct Limit {
-    pub most: usize,
-    name: &'static str,
-}
+use unlower_decode::Limit;
 
 /// Code that walks the IR recurses over regions.
 pub(crate) const REGION_DEPTH: Limit = Limit { most: 512, name: "region nesting" };
@@ -21,15 +16,3 @@ pub(crate) const UNTYPED_RESULTS: Limit = Limit { most: 4096, name: "results of 
 pub(crate) const NUMBER_DIGITS: Limit = Limit { most: 2500, name: "digits in a number" };
 /// Bytecode shares the parts of sharding attributes, and their text does not.
 pub(crate) const SHARDING_TEXT: Limit = Limit { most: 256 << 20, name: "bytes of sharding attributes, written out" };
-
-impl Limit {
-    #[inline]
-    pub fn check(&self, amount: usize, offset: usize) -> Result<()> {
-        if amount <= self.most { Ok(()) } else { Err(self.exceeded(offset)) }
-    }
-
-    #[cold]
-    fn exceeded(&self, offset: usize) -> Error {
-        Error::new(offset, format!("over the limit on {} ({})", self.name, self.most)).into_final()
-    }
-}

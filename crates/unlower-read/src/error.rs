@@ -52,11 +52,11 @@ pub struct TextPosition {
 }
 
 impl Error {
-    pub(crate) fn in_bytecode(error: unlower_mlir::Error) -> Self {
+    pub(crate) fn in_bytecode(error: unlower_decode::Error) -> Self {
         Self::Binary { offset: error.offset(), message: printable(&error.to_string()) }
     }
 
-    pub(crate) fn in_text(text: &[u8], error: &unlower_mlir::Error) -> Self {
+    pub(crate) fn in_text(text: &[u8], error: &unlower_decode::Error) -> Self {
         // An error at the very end is shown on the last line that has something on it.
         let offset = if error.offset() >= text.len() { text.trim_ascii_end().len() } else { error.offset() };
         Self::Text { position: TextPosition::of(text, offset), message: printable(&error.to_string()) }

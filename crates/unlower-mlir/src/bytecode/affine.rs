@@ -1,9 +1,9 @@
 //! Affine maps and sets in binary, as LLVM 24 stores them. Earlier versions store their text.
 
+use unlower_decode::Result;
 use unlower_ir::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 
 use super::cursor::Cursor;
-use crate::error::Result;
 use crate::limits;
 
 fn input_count(cursor: &Cursor<'_>, count: u64) -> Result<u32> {

@@ -1,11 +1,11 @@
 //! The builtin dialect's attributes.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, Blob, Scalar, ScalarKind, Symbol, TypeId};
 
 use super::cursor::Cursor;
 use super::entries::Decoded;
 use super::{Reader, affine, locations};
-use crate::error::Result;
 
 pub(super) const STRING: u64 = 2;
 

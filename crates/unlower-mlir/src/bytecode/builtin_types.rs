@@ -1,12 +1,12 @@
 //! The builtin dialect's types.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, DYNAMIC, FloatKind, Signedness, Type, TypeId};
 
 use super::Reader;
 use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::Spelled;
-use crate::error::Result;
 
 fn float_kind(code: u64) -> Option<FloatKind> {
     use FloatKind::*;

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use unlower_decode::{Error, Result};
+
 use super::cursor::Cursor;
 use super::offsets::Offsets;
-use crate::error::{Error, Result};
 
 /// The first bytes of every bytecode file.
 pub const MAGIC: &[u8] = b"ML\xEFR";

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::error::{Error, Result};
+use unlower_decode::{Error, Result};
 
 /// A part of the file that is read from front to back. Positions are offsets in the whole file.
 #[derive(Clone)]

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{AttrId, Attribute, TypeId};
 
 use super::Reader;
@@ -9,7 +10,6 @@ use super::container::{Container, SectionId};
 use super::cursor::Cursor;
 use super::offsets::Offsets;
 use crate::dialects::Spelled;
-use crate::error::{Error, Result, excerpt};
 use crate::{limits, text};
 
 /// A decoder's answer: `None` for an encoding that it does not know.

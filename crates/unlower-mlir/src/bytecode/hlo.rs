@@ -1,5 +1,6 @@
 //! The attributes and types of StableHLO, MHLO and CHLO.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, TypeId};
 
 use super::Reader;
@@ -7,7 +8,6 @@ use super::cursor::Cursor;
 use super::entries::Decoded;
 use super::quant::double;
 use crate::dialects::hlo::{self, Enum, Field, Record};
-use crate::error::Result;
 
 enum Kind {
     Enum(&'static Enum),

@@ -1,12 +1,12 @@
 //! The LLVM dialect's debug information and loop annotations, which are binary from LLVM 22 on.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute};
 
 use super::Reader;
 use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::Spelled;
-use crate::error::Result;
 use crate::print::listed;
 
 /// By code: the attribute's name, then its fields in wire order as `name:kind`. Unless a kind ends in `!`, a

@@ -1,11 +1,11 @@
 //! Locations. The file keeps them among its attributes; the IR keeps them apart, since they are most of a file.
 
+use unlower_decode::Result;
 use unlower_ir::{Attribute, Label, LocId, Location, Position, Span};
 
 use super::Reader;
 use super::builtin_attributes::STRING;
 use super::cursor::Cursor;
-use crate::error::Result;
 use crate::limits;
 
 const CALL_SITE: u64 = 10;

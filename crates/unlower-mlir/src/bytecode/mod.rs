@@ -22,13 +22,13 @@ mod vhlo;
 
 use bytes::Bytes;
 pub use container::{Container, Dialect, MAGIC, OpName, Section};
+use unlower_decode::{Notes, Result};
 use unlower_ir::{Builder, Module, Symbol};
 
 use self::container::SectionId;
 use self::cursor::Cursor;
 use self::entries::{Entries, Memo};
-use crate::error::Result;
-use crate::notes::Notes;
+use crate::notes::with_limitations;
 use crate::versions::Versions;
 
 /// The last LLVM that keeps boolean tensors as bits in memory.
@@ -54,7 +54,7 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
     reader.name_properties(&stored)?;
     reader.ir.habits.packs_booleans =
         Versions::of_producer(&container.producer).is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
-    Ok(reader.notes.finish(reader.ir.finish_without_wrapper()))
+    Ok(with_limitations(reader.ir.finish_without_wrapper(), reader.notes))
 }
 
 struct Reader<'a> {

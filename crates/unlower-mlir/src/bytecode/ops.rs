@@ -1,12 +1,12 @@
 //! The IR section: ops, regions, blocks and values.
 
+use unlower_decode::{Error, Result};
 use unlower_ir::{AttrId, Attribute, BlockId, LocId, OpId, Symbol, ValueId};
 
 use super::Reader;
 use super::container::{SectionId, since};
 use super::cursor::Cursor;
 use super::properties::Stored;
-use crate::error::{Error, Result};
 use crate::limits;
 
 /// The bits that say which parts an op has.

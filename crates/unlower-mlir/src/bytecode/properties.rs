@@ -4,13 +4,13 @@
 //! exactly and finds the right kind of attribute in each slot. The producer string only breaks ties.
 
 use hashbrown::HashMap;
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{AttrId, Attribute};
 
 use super::Reader;
 use super::container::{SectionId, since};
 use super::cursor::Cursor;
 use crate::dialects::llvm_overflow_flags;
-use crate::error::{Error, Result, excerpt};
 use crate::tables::{LAYOUTS, Slot, releases, slots};
 use crate::versions::Versions;
 

@@ -1,12 +1,12 @@
 //! Quantised types, which the quant dialect and VHLO store alike.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, Quantized, Scalar, Scheme, Type, TypeId};
 
 use super::Reader;
 use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::quant;
-use crate::error::Result;
 use crate::versions::Versions;
 
 pub(super) fn double(cursor: &mut Cursor<'_>) -> Result<u64> {

@@ -1,11 +1,11 @@
 //! Resources: blobs of weights, and other named data.
 
+use unlower_decode::Result;
 use unlower_ir::{Blob, Resource, ResourceValue, Symbol};
 
 use super::Reader;
 use super::container::SectionId;
 use super::cursor::Cursor;
-use crate::error::Result;
 
 impl<'a> Reader<'a> {
     pub(super) fn read_resources(&mut self) -> Result<()> {

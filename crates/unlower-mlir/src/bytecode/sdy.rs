@@ -1,11 +1,11 @@
 //! Shardy's attributes. Each is written out as its text, which the text reader then gives a meaning.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute};
 
 use super::Reader;
 use super::cursor::Cursor;
 use super::entries::Decoded;
-use crate::error::Result;
 use crate::print::{Quoted, attribute_text, listed};
 use crate::{limits, text};
 

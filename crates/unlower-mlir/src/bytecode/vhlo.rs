@@ -1,5 +1,6 @@
 //! VHLO's attributes and types.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, FloatKind, Signedness, Type, TypeId};
 
 use super::Reader;
@@ -8,7 +9,6 @@ use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::hlo::{self, Field, Record};
 use crate::dialects::vhlo;
-use crate::error::Result;
 
 fn scalar_type(code: u64) -> Option<Type> {
     use FloatKind::*;

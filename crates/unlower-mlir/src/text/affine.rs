@@ -1,11 +1,11 @@
 //! Affine maps and sets.
 
+use unlower_decode::Result;
 use unlower_ir::AffineExpr::{self, Binary, Constant};
 use unlower_ir::{AffineMap, AffineOp, IntegerSet};
 
 use super::Parser;
 use super::values::Use;
-use crate::error::Result;
 use crate::limits;
 
 /// What the leaves of an expression may be.

@@ -1,10 +1,10 @@
 //! Builtin attributes.
 
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{AttrId, Attribute, FloatKind, NamedAttribute, Type, TypeId};
 
 use super::Parser;
 use super::scanner::{Number, NumberForm, Scanner};
-use crate::error::{Error, Result, excerpt};
 use crate::limits;
 
 impl Parser<'_, '_> {

@@ -1,12 +1,12 @@
 //! What starts with `#` or `!`: aliases, and the attributes and types of dialects, which are kept as they are spelled.
 
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{AttrId, Attribute, Piece, TypeId};
 
 use super::Parser;
 use super::names::Name;
 use super::scanner::Scanner;
 use crate::dialects::Spelled;
-use crate::error::{Error, Result, excerpt};
 
 /// `#dialect.name<body>`, `#dialect.name` or `#dialect<body>`, or the same with `!`.
 #[derive(Clone, Copy)]

@@ -1,11 +1,11 @@
 //! Numbers, and the constants that are made of them: dense and sparse tensors, arrays and resources.
 
 use num_bigint::BigInt;
+use unlower_decode::{Error, Result};
 use unlower_ir::{AttrId, Attribute, Blob, Dense, ScalarKind, Signedness, Type, TypeId};
 
 use super::Parser;
 use super::scanner::{Number, NumberForm, Scanner};
-use crate::error::{Error, Result};
 use crate::limits;
 use crate::print::{listed, type_text};
 

@@ -1,10 +1,10 @@
 //! Locations, and their aliases, which are usually defined after the ops that use them.
 
+use unlower_decode::{Result, excerpt};
 use unlower_ir::{LocId, Location, Position, Span};
 
 use super::Parser;
 use super::names::{Name, NameTable};
-use crate::error::{Result, excerpt};
 use crate::limits;
 
 /// Stands for the location of the enclosing op until the file is read. Text gives none to what it only implies.

@@ -3,6 +3,7 @@
 //! Most bodies are a keyword, a list or `name = value` pairs, and are read as such whatever the dialect.
 //! A body that is none of these has no meaning, and only its text is kept.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, NamedAttribute};
 
 use super::Parser;
@@ -10,7 +11,6 @@ use super::dialect_terms::Term;
 use super::scanner::Scanner;
 use crate::dialects::convolution::LETTERS;
 use crate::dialects::hlo::{self, Record};
-use crate::error::Result;
 
 /// Each level reads its text again.
 const DEEPEST: usize = 8;

@@ -24,6 +24,7 @@ mod vhlo;
 
 use bytes::Bytes;
 use hashbrown::HashMap;
+use unlower_decode::{Error, Notes, Result};
 use unlower_ir::{AttrId, Builder, Context, LocId, Module, TypeId};
 
 use self::custom::{Catalogue, Evidence};
@@ -31,9 +32,8 @@ use self::locations::LocationAliases;
 use self::regions::Region;
 use self::scanner::Scanner;
 use self::values::Values;
-use crate::error::{Error, Result};
 use crate::limits;
-use crate::notes::Notes;
+use crate::notes::with_limitations;
 use crate::versions::Versions;
 
 /// Reads the module that `source` spells. Loose ops get an implicit `builtin.module`.
@@ -57,7 +57,7 @@ fn read_as(source: &Bytes, versions: Versions) -> Result<(Module, Evidence)> {
     parser.evidence = Evidence::new(versions);
     parser.file()?;
     let Parser { notes, evidence, .. } = parser;
-    Ok((notes.finish(ir.finish_without_wrapper()), evidence))
+    Ok((with_limitations(ir.finish_without_wrapper(), notes), evidence))
 }
 
 /// Parses an attribute that bytecode stores as text.
@@ -178,7 +178,7 @@ impl<'s, 'b> Parser<'s, 'b> {
         if is_new {
             Ok(())
         } else {
-            Err(start.error(format!("the alias `{}` is defined twice", crate::error::excerpt(key))))
+            Err(start.error(format!("the alias `{}` is defined twice", unlower_decode::excerpt(key))))
         }
     }
 

@@ -1,9 +1,9 @@
 //! The names of values and aliases. Printers number nearly all of them, and those need no hashing.
 
 use hashbrown::HashMap;
+use unlower_decode::Result;
 
 use super::scanner::Scanner;
-use crate::error::Result;
 
 /// What follows a `%` or a `#`.
 #[derive(Clone, Copy)]

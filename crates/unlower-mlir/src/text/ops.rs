@@ -1,12 +1,12 @@
 //! Ops: what all of them share, and the generic form.
 
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{LocId, Location, OpId, TypeId, ValueId};
 
 use super::Parser;
 use super::regions::{Label, RegionForm};
 use super::values::Definition;
 use crate::dialects::as_properties;
-use crate::error::{Error, Result, excerpt};
 use crate::limits;
 use crate::versions::Versions;
 

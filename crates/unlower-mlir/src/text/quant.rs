@@ -1,11 +1,11 @@
 //! Quantised types.
 
+use unlower_decode::Result;
 use unlower_ir::{FloatKind, Quantized, ScalarKind, Scheme, Signedness, Type, TypeId};
 
 use super::Parser;
 use super::scanner::{NumberForm, Scanner, decimal};
 use crate::dialects::quant::{calibrated, full_range};
-use crate::error::Result;
 use crate::limits;
 
 impl Scanner<'_> {

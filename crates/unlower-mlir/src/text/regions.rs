@@ -1,12 +1,12 @@
 //! Regions, their blocks, and the branches between those.
 
 use hashbrown::HashMap;
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{BlockId, LocId, OpId, Symbol, TypeId};
 
 use super::Parser;
 use super::locations::INHERITED;
 use super::values::Definition;
-use crate::error::{Error, Result, excerpt};
 use crate::limits;
 
 /// A block's name where a branch uses it.

@@ -1,9 +1,9 @@
 //! The `{-# … #-}` section of resources.
 
+use unlower_decode::Result;
 use unlower_ir::{Blob, Resource, ResourceValue};
 
 use super::Parser;
-use crate::error::Result;
 
 impl Parser<'_, '_> {
     pub(super) fn resources(&mut self) -> Result<()> {

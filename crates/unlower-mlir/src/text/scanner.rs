@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::error::{Error, Result, excerpt};
+use unlower_decode::{Error, Result, excerpt};
+
 use crate::limits;
 
 const SPACE: u8 = 1;

@@ -1,11 +1,11 @@
 //! Builtin types.
 
+use unlower_decode::Result;
 use unlower_ir::{Attribute, DYNAMIC, FloatKind, Signedness, Type, TypeId};
 
 use super::Parser;
 use super::scanner::decimal;
 use crate::dialects::Spelled;
-use crate::error::Result;
 use crate::limits;
 
 /// How far to look for the end of a type that may have been parsed before.

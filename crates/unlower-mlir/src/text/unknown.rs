@@ -2,12 +2,12 @@
 //!
 //! Printers put an op on one line and open each region at the end of a line, which tells where the op ends.
 
+use unlower_decode::{Result, excerpt};
 use unlower_ir::{LocId, NamedAttribute, OpId, Symbol, Type, TypeId};
 
 use super::Parser;
 use super::regions::{Argument, Label, RegionForm};
 use super::values::{Definition, Use};
-use crate::error::{Result, excerpt};
 use crate::limits;
 
 #[derive(Default)]

@@ -1,11 +1,11 @@
 //! SSA names: their scopes, and uses that come before the definition.
 
 use hashbrown::HashMap;
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{OpId, Type, TypeId, ValueId};
 
 use super::Parser;
 use super::names::{Name, NameTable};
-use crate::error::{Error, Result, excerpt};
 use crate::print::type_text;
 
 /// The values that one name stands for: `%x#0`, `%x#1` and so on.

@@ -1,5 +1,6 @@
 //! VHLO's types and attributes.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Quantized, Scheme, Type, TypeId};
 
 use super::Parser;
@@ -7,7 +8,6 @@ use super::scanner::Scanner;
 use super::types::scalar_type;
 use crate::dialects::hlo::{self, Field, Record};
 use crate::dialects::vhlo;
-use crate::error::Result;
 
 impl Parser<'_, '_> {
     /// What follows `!vhlo.` and `name`.

@@ -4,9 +4,15 @@
 
 mod bad_input;
 mod command_line;
+mod containers;
+mod export;
+mod hlo;
 mod jaxlib;
 mod mcp;
 mod mlir_opt;
+mod onnx;
 mod report;
 mod support;
+mod torch_triton;
+mod tosa_flatbuffer;
 mod unknown;

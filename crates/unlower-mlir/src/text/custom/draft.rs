@@ -1,10 +1,10 @@
 //! The parts of an op that its syntax has given so far, and the op that they finally make.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, LocId, NamedAttribute, OpId, Symbol, TypeId};
 
 use super::catalogue::Candidates;
 use super::syntax::{Arity, AttributeSpec, Syntax, Target};
-use crate::error::Result;
 use crate::text::Parser;
 use crate::text::regions::{Argument, Label};
 use crate::text::scanner::Scanner;
@@ -242,7 +242,7 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
 
     /// The error for text that only another version's op has a place for.
     #[cold]
-    pub fn absent(&self) -> crate::Error {
+    pub fn absent(&self) -> unlower_decode::Error {
         self.parser.text.expected("the syntax of another version")
     }
 

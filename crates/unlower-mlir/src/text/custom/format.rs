@@ -1,10 +1,10 @@
 //! The interpreter of formats.
 
+use unlower_decode::{Error, Result};
 use unlower_ir::{Type, TypeId};
 
 use super::draft::Reading;
 use super::syntax::{Arity, Element, Group, Target};
-use crate::error::{Error, Result};
 use crate::versions::Versions;
 
 /// From these versions on, an op's own attributes move out of its dictionary, into clauses of their own.

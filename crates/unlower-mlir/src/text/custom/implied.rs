@@ -1,9 +1,9 @@
 //! Regions that custom syntax implies and does not write.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, BlockId, Builder, TypeId, ValueId};
 
 use super::draft::Reading;
-use crate::error::Result;
 use crate::text::locations::INHERITED;
 
 /// A block under construction. Its ops and arguments have the location of the op that implies them.

@@ -13,6 +13,7 @@ mod syntax;
 
 use std::rc::Rc;
 
+use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::OpId;
 
 use self::catalogue::Candidates;
@@ -23,7 +24,6 @@ use self::syntax::Syntax;
 use super::Parser;
 use super::scanner::Scanner;
 use crate::dialects::dialect_of;
-use crate::error::{Error, Result, excerpt};
 use crate::limits;
 use crate::versions::Versions;
 

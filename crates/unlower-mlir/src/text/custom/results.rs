@@ -1,10 +1,10 @@
 //! The types of results that the text leaves out.
 
+use unlower_decode::excerpt;
 use unlower_ir::{Type, TypeId};
 
 use super::draft::Reading;
 use super::syntax::{Arity, Target};
-use crate::error::excerpt;
 
 impl Reading<'_, '_, '_> {
     #[inline]

@@ -1,9 +1,9 @@
 //! Attributes as custom syntax writes them: without the dialect's name, the type, or the number behind an enum.
 
+use unlower_decode::{Error, Result};
 use unlower_ir::{AttrId, Attribute, Blob, Symbol, Type};
 
 use crate::dialects::dialect_of;
-use crate::error::{Error, Result};
 use crate::text::Parser;
 use crate::text::types::scalar_type;
 

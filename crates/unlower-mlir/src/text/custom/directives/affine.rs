@@ -1,9 +1,9 @@
 //! The bounds and subscripts of affine ops.
 
+use unlower_decode::Result;
 use unlower_ir::{AffineExpr, AffineMap, Attribute};
 
 use super::Directive;
-use crate::error::Result;
 use crate::tables::SYNTAX;
 use crate::text::affine::Inputs;
 use crate::text::custom::draft::Reading;

@@ -1,9 +1,9 @@
 //! Index lists, globals and variables, and vector transfers.
 
+use unlower_decode::Result;
 use unlower_ir::{AffineMap, Attribute, Blob, DYNAMIC, Type, TypeId};
 
 use super::Directive;
-use crate::error::Result;
 use crate::text::custom::draft::Reading;
 use crate::text::custom::syntax::Target;
 

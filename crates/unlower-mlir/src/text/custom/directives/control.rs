@@ -1,9 +1,9 @@
 //! Loop variables, block arguments, result lists and switches.
 
+use unlower_decode::Result;
 use unlower_ir::{Blob, Type, TypeId};
 
 use super::Directive;
-use crate::error::Result;
 use crate::text::Parser;
 use crate::text::custom::draft::{ArgumentType, Reading};
 use crate::text::custom::syntax::Target;

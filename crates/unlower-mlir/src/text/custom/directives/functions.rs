@@ -1,10 +1,10 @@
 //! The signatures of functions.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, Type, TypeId};
 
 use super::Directive;
 use crate::dialects::vhlo;
-use crate::error::Result;
 use crate::text::Parser;
 use crate::text::custom::draft::{ArgumentType, Reading};
 use crate::text::custom::syntax::Target;

@@ -1,10 +1,10 @@
 //! StableHLO, MHLO, CHLO and Shardy.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Type, TypeId};
 
 use super::Directive;
 use crate::dialects::hlo;
-use crate::error::Result;
 use crate::text::custom::draft::{ArgumentType, Reading};
 use crate::text::custom::syntax::Target;
 use crate::text::scanner::{Scanner, decimal};

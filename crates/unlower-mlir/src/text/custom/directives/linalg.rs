@@ -1,9 +1,9 @@
 //! Linalg's traits and short-form bodies.
 
+use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, Type, TypeId};
 
 use super::Directive;
-use crate::error::Result;
 use crate::text::custom::draft::Reading;
 use crate::text::custom::syntax::Target;
 

@@ -1,9 +1,9 @@
 //! The bodies of named linalg ops, which text leaves out and bytecode stores.
 
+use unlower_decode::Result;
 use unlower_ir::{AffineMap, AttrId, Attribute, FloatKind, Type, TypeId, ValueId};
 
 use super::linalg::element_types;
-use crate::error::Result;
 use crate::text::custom::draft::Reading;
 use crate::text::custom::implied::Body;
 use crate::text::custom::syntax::Target;

@@ -1,12 +1,12 @@
 //! The LLVM dialect.
 
+use unlower_decode::Result;
 use unlower_ir::{Attribute, DYNAMIC, Type, TypeId};
 
 use super::Directive;
 use super::control::typed_operands;
 use super::functions::{Signature, signature};
 use crate::dialects::llvm_overflow_flags;
-use crate::error::Result;
 use crate::print::listed;
 use crate::text::custom::draft::Reading;
 use crate::text::custom::spelling::case_number;

@@ -10,9 +10,10 @@ mod linalg_bodies;
 mod llvm;
 mod llvm_types;
 
+use unlower_decode::Result;
+
 use super::draft::Reading;
 use super::syntax::Target;
-use crate::error::Result;
 
 /// Reads some text into the draft. The targets are the directive's arguments in the format.
 pub(super) type Directive = fn(&mut Reading<'_, '_, '_>, &[Target]) -> Result<()>;

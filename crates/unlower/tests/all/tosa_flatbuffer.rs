@@ -1,0 +1,1 @@
+//! tosa_flatbuffer

@@ -24,8 +24,10 @@ UPSTREAM = {
     "vector": ["Dialect/Vector/IR/VectorOps"],
 }
 OPENXLA = ("chlo", "mhlo", "sdy", "stablehlo", "vhlo")
+# torch-mlir's wheel has bindings for the first, and jaxlib's for the second.
+BOUND = ("torch", "tt")
 
 
 def is_covered(op: str) -> bool:
     dialect = op.split(".")[0]
-    return dialect in UPSTREAM or dialect in OPENXLA
+    return dialect in UPSTREAM or dialect in OPENXLA or dialect in BOUND

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from records import Record, Records, is_a
+
 # The attribute class that a slot stores, as the reader's kinds. Any other class is a dialect's own.
 KINDS = {
     "AffineMap": "map", "Array": "array", "Attribute": "any", "Bool": "int", "Dictionary": "dict", "Elements": "elements",
@@ -54,6 +56,21 @@ def from_generated_cpp(header: str, source: str) -> Iterator[tuple[str, Layout]]
                 shown_by_name = re.search(rf"prop\.{native};.{{0,200}}?convertToAttribute\(ctx, propStorage\)", source, re.S)
                 slots[native] = Slot(native, "overflow" if shown_by_name else "varint")
         yield names[cpp_name], tuple(slots.values())
+
+
+def from_records(records: Records, op: Record) -> Layout:
+    """For an op whose properties are all attributes."""
+    slots = []
+    for name, constraint in records.members(op["arguments"]):
+        if is_a(constraint, "AttrConstraint"):
+            optional = bool(constraint["isOptional"] or constraint["defaultValue"])
+            slots.append(Slot(name, kind_of(constraint["storageType"] or "Attribute"), optional))
+    traits = {trait.get("trait") for trait in records.traits(op["traits"])}
+    for which, key in (("Operand", "arguments"), ("Result", "results")):
+        if f"AttrSized{which}Segments" in traits:
+            count = sum(is_a(constraint, "TypeConstraint") for _, constraint in records.members(op[key]))
+            slots.append(Slot(f"{which.lower()}SegmentSizes", f"segments{count}"))
+    return in_wire_order(slots)
 
 
 def in_wire_order(slots: Iterable[Slot]) -> Layout:

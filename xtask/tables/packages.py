@@ -21,6 +21,8 @@ BINDINGS = (
     *(f"iree-base-compiler==3.{minor}" for minor in ("1.0", "3.0", "5.0", "7.1", "9.0", "11.0", "12.0", "13.0", "14.0")),
     "torch-mlir==20261001",
 )
+# The first release that ships its TableGen files.
+TRITON = "triton==3.9.0"
 
 
 @dataclass(frozen=True)

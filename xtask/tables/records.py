@@ -10,8 +10,9 @@ Record = dict[str, Any]
 
 
 class Records:
-    def __init__(self, include: Path, file: Path) -> None:
-        dump = subprocess.check_output(["llvm-tblgen-22", "--dump-json", f"-I{include}", f"-I{file.parent}", str(file)])
+    def __init__(self, file: Path, *includes: Path) -> None:
+        folders = [f"-I{folder}" for folder in (*includes, file.parent)]
+        dump = subprocess.check_output(["llvm-tblgen-22", "--dump-json", *folders, str(file)])
         self.by_name: dict[str, Record] = json.loads(dump)
 
     def __getitem__(self, reference: Record) -> Record:

@@ -13,7 +13,7 @@ HAND_WRITTEN = "?"
 TRANSFORMS = {
     r"^\$_self$": "same", r"getI1SameShape|getI1Type|IntegerType::get\(\$_ctxt, 1\)": "boolean",
     r"getElementType\(\)$|getElementTypeOrSelf": "element", r"getTensorTypeFromMemRefType": "tensor",
-    r"getMemRefType": "memref",
+    r"getMemRefType": "memref", r"getPointeeType": "pointee",
 }  # fmt: skip
 
 
@@ -34,8 +34,22 @@ def arity(constraint: Record) -> str:
     return "*" if is_a(constraint, "Variadic", "VariadicRegion", "VariadicSuccessor") else "?" * is_a(constraint, "Optional")
 
 
-def result_rule(result: str, constraint: Record, operands: list[str], traits: list[Record], spelled: set[str]) -> str | None:
-    """How to get the type of a result that the syntax leaves out."""
+def dialect_type(records: Records, constraint: Record) -> tuple[str, bool] | None:
+    """The one type of a dialect that the constraint allows: its name, and whether it has parameters."""
+    base = records[constraint["baseType"]] if constraint.get("baseType") else constraint
+    if not is_a(base, "TypeDef") or not base["mnemonic"]:
+        return None
+    return f"{records[base['dialect']]['name']}.{base['mnemonic']}", bool(base["parameters"]["args"])
+
+
+def short_form(records: Records, constraint: Record) -> str | None:
+    """A format may write such a type as its `<…>` alone."""
+    name, has_parameters = dialect_type(records, constraint) or ("", False)
+    return f"angle:{name}" if has_parameters else None
+
+
+def related_type(result: str, operands: list[str], traits: list[Record], spelled: set[str]) -> str | None:
+    """How the type of a result that the syntax leaves out follows from another type."""
     for trait in traits:
         group = trait["values"] if is_a(trait, "AllTypesMatch") else []
         if is_a(trait, "SameOperandsAndResultType"):
@@ -50,12 +64,17 @@ def result_rule(result: str, constraint: Record, operands: list[str], traits: li
             for pattern, rule in TRANSFORMS.items():
                 if re.search(pattern, trait["transformer"].strip()):
                     return f"{rule}({trait['lhs']})"
+    return None
+
+
+def fixed_type(records: Records, constraint: Record) -> str | None:
     call = constraint.get("builderCall") or ""
     if "LLVMPointerType" in call:
         return "!llvm.ptr"
     if shape := re.search(r"shape::(Size|Shape|Witness)Type", call):
         return f"!shape.{shape[1].lower()}"
-    return attributes.builtin_type(call)
+    name, has_parameters = dialect_type(records, constraint) or ("", True)
+    return attributes.builtin_type(call) if has_parameters else f"!{name}"
 
 
 def flags(records: Records, op: Record, traits: list[Record], terminators: dict[str, str]) -> list[str]:
@@ -85,19 +104,23 @@ def syntax_of(records: Records, op: Record) -> Syntax | None:
         return None
     syntax = Syntax(format=formats.translate(op["assemblyFormat"]) if op["assemblyFormat"] else HAND_WRITTEN)
     traits = list(records.traits(op["traits"]))
+    spelled = {name for names in re.findall(r"(?:type|fn)\((.*?)\)", syntax.format) for name in names.split(",")}
     operands = []
     for name, constraint in records.members(op["arguments"]):
         if is_a(constraint, "TypeConstraint"):
             operands.append(name)
-            syntax.values.append(f"%{name}{arity(constraint)}")
+            short = short_form(records, constraint) if name in spelled else None
+            syntax.values.append(f"%{name}{arity(constraint)}" + (f":{short}" if short else ""))
         else:
             default = attributes.default(records, constraint)
             optional = constraint.get("isOptional") or constraint.get("defaultValue") or is_a(constraint, "UnitAttr")
             entry = f"@{name}{'?' * bool(optional)}:{attributes.spelling(records, constraint)}"
             syntax.attributes[name] = entry + (f"~{default}" if default else "")
-    spelled = {name for names in re.findall(r"(?:type|fn)\((.*?)\)", syntax.format) for name in names.split(",")}
     for name, constraint in records.members(op["results"]):
-        rule = None if {name, "results"} & spelled else result_rule(name, constraint, operands, traits, spelled)
+        if {name, "results"} & spelled:
+            rule = short_form(records, constraint) if name in spelled else None
+        else:
+            rule = related_type(name, operands, traits, spelled) or fixed_type(records, constraint)
         syntax.values.append(f"={name}{arity(constraint)}" + (f":{rule}" if rule else ""))
     for sigil, key in (("&", "regions"), ("^", "successors")):
         syntax.values += [f"{sigil}{name}{arity(constraint)}" for name, constraint in records.members(op[key])]

@@ -7,6 +7,9 @@
 use hashbrown::HashMap;
 use unlower_ir::{BlockId, Module, OpId, ValueId};
 
+use crate::functions::exits;
+use crate::{Interface, SymbolTable};
+
 /// How an op passes values through its regions.
 #[derive(Clone, Copy)]
 enum Passing {
@@ -49,23 +52,25 @@ fn passing(op: &[u8]) -> Option<Passing> {
 /// Finds pairs of a value and another that may take it on.
 pub struct Flows<'m> {
     module: &'m Module,
-    /// The ops that leave each function, which every call to it needs.
-    returns: HashMap<OpId, Vec<OpId>>,
+    /// What each function takes and gives, which every call to it needs.
+    interfaces: HashMap<OpId, Interface>,
     pairs: Vec<[ValueId; 2]>,
 }
 
 impl<'m> Flows<'m> {
     /// Starts with nothing worked out.
     pub fn of(module: &'m Module) -> Self {
-        Self { module, returns: HashMap::new(), pairs: Vec::new() }
+        Self { module, interfaces: HashMap::new(), pairs: Vec::new() }
     }
 
-    /// The `[from, to]` pairs that `op` causes: by branching, by calling `callee`, or through its own regions.
-    pub fn through(&mut self, op: OpId, callee: Option<OpId>) -> &[[ValueId; 2]] {
+    /// The `[from, to]` pairs that `op` causes: by branching, by calling, or through its own regions.
+    pub fn through(&mut self, op: OpId, symbols: &SymbolTable<'_>) -> &[[ValueId; 2]] {
         let module = self.module;
         self.pairs.clear();
-        if let Some(callee) = callee {
-            self.call(op, callee);
+        if module.name(op).starts_with(b"hlo.") {
+            self.instruction(op, symbols);
+        } else if let Some(callee) = symbols.callee(op) {
+            self.call(module.operands(op), callee, module.results(op));
         } else if !module.successors(op).is_empty() {
             self.branch(op);
         } else if !module.regions(op).is_empty()
@@ -83,13 +88,38 @@ impl<'m> Flows<'m> {
         self.pairs.extend(from.iter().zip(to.skip(skipped)).map(|(&from, to)| [from, to]));
     }
 
-    fn call(&mut self, op: OpId, callee: OpId) {
-        let module = self.module;
-        let Some(body) = module.regions(callee).first().filter(|body| !body.is_empty()) else { return };
-        let entry = module.arguments(body[0]);
-        self.pass(&module.operands(op)[..entry.len().min(module.operands(op).len())], entry);
-        for exit in self.returns.entry(callee).or_insert_with(|| exits(module, body)).clone() {
-            self.pass(module.operands(exit), module.results(op));
+    fn interface(&mut self, function: OpId) -> Interface {
+        self.interfaces.entry(function).or_insert_with(|| Interface::of(self.module, function)).clone()
+    }
+
+    fn call(&mut self, arguments: &[ValueId], callee: OpId, results: impl ExactSizeIterator<Item = ValueId> + Clone) {
+        let Interface { inputs, outputs } = self.interface(callee);
+        self.pass(&arguments[..inputs.len().min(arguments.len())], inputs.iter().copied());
+        outputs.iter().for_each(|values| self.pass(values, results.clone()));
+    }
+
+    /// An HLO instruction has no regions: it names the computations that it runs.
+    fn instruction(&mut self, op: OpId, symbols: &SymbolTable<'_>) {
+        let (module, operands, results) = (self.module, self.module.operands(op), self.module.results(op));
+        let named = |name: &str| symbols.resolve(op, module.attribute(op, name)?);
+        match module.name(op) {
+            b"hlo.call" | b"hlo.fusion" if let Some(callee) = symbols.callee(op) => {
+                self.call(operands, callee, results)
+            }
+            b"hlo.while" if let (Some(condition), Some(body)) = (named("condition"), named("body")) => {
+                let [condition, body] = [condition, body].map(|computation| self.interface(computation));
+                for values in [operands].into_iter().chain(body.outputs.iter().map(Vec::as_slice)) {
+                    self.pass(values, condition.inputs.iter().copied());
+                    self.pass(values, body.inputs.iter().copied());
+                    self.pass(values, results.clone());
+                }
+            }
+            b"hlo.conditional" => {
+                for (branch, operand) in symbols.branches(op).into_iter().zip(operands.iter().skip(1)) {
+                    branch.into_iter().for_each(|branch| self.call(&[*operand], branch, results.clone()));
+                }
+            }
+            _ => {}
         }
     }
 
@@ -151,13 +181,4 @@ impl<'m> Flows<'m> {
             _ => {}
         }
     }
-}
-
-/// The last op of each block that does not branch on.
-fn exits(module: &Module, blocks: &[BlockId]) -> Vec<OpId> {
-    blocks
-        .iter()
-        .filter_map(|&block| module.children(block).last())
-        .filter(|&op| module.successors(op).is_empty())
-        .collect()
 }

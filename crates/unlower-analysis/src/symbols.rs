@@ -1,37 +1,56 @@
 //! Which op a symbol names.
 
 use hashbrown::HashMap;
-use unlower_ir::{Attribute, Module, OpId, Symbol};
+use unlower_ir::{AttrId, Attribute, Module, OpId};
 
 /// The attributes by which an op names the function that it runs.
-const CALLEE_ATTRIBUTES: [&str; 2] = ["callee", "decomposition"];
+const CALLEE_ATTRIBUTES: [&str; 4] = ["callee", "decomposition", "calls", "to_apply"];
 
-/// The name that `op` gives itself.
-pub fn symbol_name(module: &Module, op: OpId) -> Option<Symbol> {
-    module.context.as_string(module.attribute(op, "sym_name")?)
+/// The ops of a module that others can refer to, by the op that holds them.
+pub struct SymbolTable<'m> {
+    module: &'m Module,
+    ops: HashMap<(OpId, &'m [u8]), OpId>,
 }
 
-/// The named ops of a module, by the op that holds them.
-pub struct SymbolTable(HashMap<(OpId, Symbol), OpId>);
-
-impl SymbolTable {
-    /// Finds every named op.
-    pub fn of(module: &Module) -> Self {
-        Self(module.ops().filter_map(|op| Some(((module.parent(op)?, symbol_name(module, op)?), op))).collect())
+impl<'m> SymbolTable<'m> {
+    /// Finds every op that defines a symbol, and every HLO computation.
+    pub fn of(module: &'m Module) -> Self {
+        let is_symbol = |&op: &OpId| module.op_label(op).is_none() || !module.regions(op).is_empty();
+        let entry = |op| Some(((module.parent(op)?, module.own_name(op)?), op));
+        Self { module, ops: module.ops().filter(is_symbol).filter_map(entry).collect() }
     }
 
     /// The function that `op` calls, if it calls one that is in the module.
-    pub fn callee(&self, module: &Module, op: OpId) -> Option<OpId> {
-        let reference = CALLEE_ATTRIBUTES.into_iter().find_map(|name| module.attribute(op, name))?;
-        let path = match module.context.plain(reference) {
+    pub fn callee(&self, op: OpId) -> Option<OpId> {
+        self.resolve(op, CALLEE_ATTRIBUTES.into_iter().find_map(|name| self.module.attribute(op, name))?)
+    }
+
+    /// The computation of each branch of an HLO conditional.
+    pub fn branches(&self, op: OpId) -> Vec<Option<OpId>> {
+        let listed = self.module.attribute(op, "branch_computations").map(|list| self.module.context.plain(list));
+        let references = match listed {
+            Some(Attribute::Array(references)) => references.to_vec(),
+            _ => ["true_computation", "false_computation"]
+                .iter()
+                .filter_map(|name| self.module.attribute(op, name))
+                .collect(),
+        };
+        references.into_iter().map(|reference| self.resolve(op, reference)).collect()
+    }
+
+    /// The op that `reference`, an attribute of `op`, names.
+    pub fn resolve(&self, op: OpId, reference: AttrId) -> Option<OpId> {
+        let (module, context) = (self.module, &self.module.context);
+        let path = match context.plain(reference) {
             Attribute::SymbolRef(path) => path,
             // VHLO stores symbols as strings.
             Attribute::String { text, .. } => std::slice::from_ref(text),
             _ => return None,
         };
-        let mut ancestors = std::iter::successors(module.parent(op), |&op| module.parent(op));
+        let (first, mut ancestors) =
+            (&context[*path.first()?], std::iter::successors(module.parent(op), |&op| module.parent(op)));
         let scope = ancestors
-            .find(|&scope| module.name(scope).ends_with(b"module") || self.0.contains_key(&(scope, path[0])))?;
-        path.iter().try_fold(scope, |scope, &name| self.0.get(&(scope, name)).copied())
+            .find(|&scope| module.name(scope).ends_with(b"module") || self.ops.contains_key(&(scope, first)))?;
+        path.iter().try_fold(scope, |scope, &name| self.ops.get(&(scope, &context[name])).copied())
     }
 }

@@ -1,10 +1,10 @@
-//! How much constant data a module holds. None of it is read.
+//! A module's constant data. None of it is read.
 
 use hashbrown::HashSet;
-use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, ResourceValue, Symbol};
+use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, OpId, ResourceValue, Symbol};
 
 /// The attributes in which constants, globals and variables keep their data.
-const DATA_ATTRIBUTES: [&str; 3] = ["value", "values", "initial_value"];
+const DATA_ATTRIBUTES: [&str; 4] = ["value", "values", "initial_value", "sparse_value"];
 
 /// A module's constant tensors, without splats. One that several ops share counts once.
 #[derive(Clone, Copy, Debug, Default)]
@@ -19,16 +19,20 @@ pub struct Weights {
 
 /// The size of a dense or sparse constant's data, as the file holds it.
 pub fn stored_bytes(context: &Context, constant: AttrId) -> Option<u64> {
-    match context.plain(constant) {
+    let dense = |part: AttrId| match context.plain(part) {
         Attribute::Dense(dense) => Some(dense.data.len() as u64),
-        Attribute::Sparse { indices, values, .. } => {
-            let dense = |part: &AttrId| {
-                matches!(context[*part], Attribute::Dense(_)).then(|| stored_bytes(context, *part)).flatten()
-            };
-            Some(dense(indices)? + dense(values)?)
-        }
         _ => None,
+    };
+    match context.plain(constant) {
+        Attribute::Sparse { indices, values, .. } => Some(dense(*indices)? + dense(*values)?),
+        _ => dense(constant),
     }
+}
+
+/// Each op that holds a constant, with that attribute. It may be of any kind.
+pub fn constants(module: &Module) -> impl Iterator<Item = (OpId, AttrId)> {
+    let names: Vec<Symbol> = DATA_ATTRIBUTES.iter().filter_map(|name| module.context.find_symbol(name)).collect();
+    module.ops().filter_map(move |op| Some((op, module.attributes(op).find(|entry| names.contains(&entry.0))?.1)))
 }
 
 impl Weights {
@@ -42,10 +46,8 @@ impl Weights {
                 weights.add(data.len() as u64);
             }
         }
-        let names: Vec<Symbol> = DATA_ATTRIBUTES.iter().filter_map(|name| context.find_symbol(name)).collect();
         let mut is_seen = vec![false; context.attributes().len()];
-        for (_, constant) in module.ops().flat_map(|op| module.attributes(op)).filter(|entry| names.contains(&entry.0))
-        {
+        for (_, constant) in constants(module) {
             match context.plain(constant) {
                 _ if std::mem::replace(&mut is_seen[constant.index()], true) => {}
                 Attribute::Dense(dense) if dense.layout == DenseLayout::Splat || dense.count == 0 => {}

@@ -9,28 +9,48 @@ use bytes::Bytes;
 const COMPARED_BYTES: usize = 1024;
 const CHUNK_BYTES: usize = 1 << 16;
 
-/// A run of bytes, which may be a view of a mapped file or of its hexadecimal text.
+/// A run of bytes, which may be a view of a mapped file, of its hexadecimal text, or of numbers packed in it.
 #[derive(Clone, Debug)]
 pub struct Blob {
     stored: Bytes,
-    is_hex: bool,
+    coding: Coding,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Coding {
+    Plain,
+    Hex,
+    Packed { width: u8, count: usize },
 }
 
 impl Blob {
     /// The bytes themselves.
     pub fn new(bytes: impl Into<Bytes>) -> Self {
-        Self { stored: bytes.into(), is_hex: false }
+        Self { stored: bytes.into(), coding: Coding::Plain }
     }
 
     /// The bytes that `digits` spell. The caller has checked that they are pairs of hexadecimal digits.
     pub fn from_hex(digits: Bytes) -> Self {
-        let blob = Self { stored: digits, is_hex: true };
-        if blob.len() <= COMPARED_BYTES { Self::new(blob.read(0, blob.len()).into_owned()) } else { blob }
+        Self { stored: digits, coding: Coding::Hex }.plain_if_small()
+    }
+
+    /// A byte for each of the `count` numbers of `width` bits, from 1 to 8, that `packed` holds from its lowest bit.
+    /// The caller has checked that it is long enough.
+    pub fn from_packed(packed: Bytes, width: u8, count: usize) -> Self {
+        Self { stored: packed, coding: Coding::Packed { width, count } }.plain_if_small()
+    }
+
+    fn plain_if_small(self) -> Self {
+        if self.is_small() { Self::new(self.read(0, self.len()).into_owned()) } else { self }
     }
 
     /// The number of bytes.
     pub fn len(&self) -> usize {
-        self.stored.len() >> usize::from(self.is_hex)
+        match self.coding {
+            Coding::Plain => self.stored.len(),
+            Coding::Hex => self.stored.len() / 2,
+            Coding::Packed { count, .. } => count,
+        }
     }
 
     /// Whether there are none.
@@ -47,11 +67,19 @@ impl Blob {
     pub fn read(&self, start: usize, count: usize) -> Cow<'_, [u8]> {
         let end = start.saturating_add(count).min(self.len());
         let start = start.min(end);
-        if !self.is_hex {
-            return Cow::Borrowed(&self.stored[start..end]);
+        match self.coding {
+            Coding::Plain => return Cow::Borrowed(&self.stored[start..end]),
+            Coding::Packed { width, .. } => return (start..end).map(|index| self.unpack(index, width)).collect(),
+            Coding::Hex => {}
         }
         let nibble = |digit: u8| (digit & 0xF) + 9 * (digit >> 6);
         self.stored[2 * start..2 * end].chunks_exact(2).map(|pair| nibble(pair[0]) << 4 | nibble(pair[1])).collect()
+    }
+
+    fn unpack(&self, index: usize, width: u8) -> u8 {
+        let bit = index * usize::from(width);
+        let pair = [bit / 8, bit / 8 + 1].map(|at| self.stored.get(at).copied().unwrap_or(0));
+        (u16::from_le_bytes(pair) >> (bit % 8) & ((1 << width) - 1)) as u8
     }
 
     /// All the bytes, a piece at a time.
@@ -59,8 +87,8 @@ impl Blob {
         (0..self.len()).step_by(CHUNK_BYTES).map(|start| self.read(start, CHUNK_BYTES))
     }
 
-    fn identity(&self) -> Result<&[u8], (*const u8, usize)> {
-        if self.is_small() { Ok(&self.stored) } else { Err((self.stored.as_ptr(), self.stored.len())) }
+    fn identity(&self) -> Result<&[u8], (*const u8, usize, Coding)> {
+        if self.is_small() { Ok(&self.stored) } else { Err((self.stored.as_ptr(), self.stored.len(), self.coding)) }
     }
 }
 

@@ -72,7 +72,7 @@ impl Context {
         let own = match attribute {
             Attribute::String { text, .. } | Attribute::Resource { name: text, .. } => texts(&[*text]),
             Attribute::SymbolRef(strings) | Attribute::DenseStrings { strings, .. } => texts(strings),
-            Attribute::Type(ty) => self.type_extent(*ty),
+            Attribute::Type(ty) => Extent::around([self.type_extent(*ty)]),
             Attribute::Array(items) => Extent::around(items.iter().map(|&item| of(item))),
             Attribute::Dictionary(entries) => {
                 Extent::around(entries.iter().flat_map(|&(name, value)| [texts(&[name]), of(value)]))
@@ -84,8 +84,10 @@ impl Context {
             Attribute::IntegerSet(set) => map(&set.map),
             Attribute::Strided { strides, .. } => Extent::leaf(4 * strides.len()),
             Attribute::WideInteger { value, .. } => Extent::leaf(value.bits() as usize / 3),
-            Attribute::Location(location) => Extent { depth: self.location_depth(*location), size: 8 },
-            Attribute::Distinct { referenced, .. } => of(*referenced),
+            Attribute::Location(location) => {
+                Extent { depth: self.location_depth(*location).saturating_add(1), size: 8 }
+            }
+            Attribute::Distinct { referenced, .. } => Extent::around([of(*referenced)]),
             Attribute::Dialect { spelling, meaning, .. } => {
                 let meaning = meaning.map(|meaning| Extent { size: 0, ..of(meaning) });
                 Extent::around(self.measure_pieces(spelling).chain(meaning))
@@ -94,6 +96,7 @@ impl Context {
                 Extent::leaf(4)
             }
         };
-        Extent::around(attribute.ty().map(|ty| self.type_extent(ty)).into_iter().chain([own]))
+        let ty = attribute.ty().map(|ty| Extent::around([self.type_extent(ty)])).unwrap_or_default();
+        Extent { depth: own.depth.max(ty.depth), size: own.size.saturating_add(ty.size) }
     }
 }

@@ -143,6 +143,8 @@ pub struct Habits {
     pub packs_booleans: bool,
     /// Nothing rules out LLVM 16, which has other names for the attributes that hold segment sizes.
     pub may_be_llvm_16: bool,
+    /// Types and attributes are spelled as HLO spells them, so only their meanings are MLIR.
+    pub is_spelled_as_hlo: bool,
 }
 
 /// A tree of ops under one root. Index it with an id to get the op, block or value.
@@ -259,6 +261,12 @@ impl Module {
     /// What the file calls a value, in formats where that name matters: an ONNX tensor.
     pub fn value_label(&self, value: ValueId) -> Option<Label> {
         self.value_labels.get(value.index()).copied().flatten()
+    }
+
+    /// The name that `op` gives itself: its label, or the symbol that it defines.
+    pub fn own_name(&self, op: OpId) -> Option<&[u8]> {
+        let symbol = || Some(&self.context[self.context.as_string(self.attribute(op, "sym_name")?)?]);
+        self.op_label(op).map(|label| &self.context[label]).or_else(symbol)
     }
 
     /// Sets what [`Self::op_label`] returns.

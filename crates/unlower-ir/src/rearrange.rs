@@ -1,7 +1,7 @@
 //! Removing ops, and putting the rest back in pre-order.
 
 use crate::module::Run;
-use crate::{Module, Op, OpId, Owner, Value};
+use crate::{Module, OpId, Owner, Value};
 
 impl Module {
     /// Removes the ops that `keep` refuses, with all that is inside them. Their results must have no uses.
@@ -9,12 +9,15 @@ impl Module {
     pub fn retain_ops(&mut self, keep: impl Fn(OpId) -> bool) {
         let mut kept = Vec::with_capacity(self.ops.len());
         self.move_subtree(OpId::ROOT, &keep, &mut kept);
-        self.ops = kept;
+        if !self.op_labels.is_empty() {
+            self.op_labels = kept.iter().map(|&old| self.op_label(old)).collect();
+        }
+        self.ops = kept.into_iter().map(|old| self[old].clone()).collect();
     }
 
-    fn move_subtree(&mut self, old: OpId, keep: &impl Fn(OpId) -> bool, kept: &mut Vec<Op>) {
+    fn move_subtree(&mut self, old: OpId, keep: &impl Fn(OpId) -> bool, kept: &mut Vec<OpId>) {
         let new = OpId::new(kept.len());
-        kept.push(self[old].clone());
+        kept.push(old);
         for result in self.results(old) {
             self[result] = Value::new(self[result].ty, Owner::Op(new));
         }
@@ -34,6 +37,7 @@ impl Module {
     pub(crate) fn drop_root(&mut self) {
         let earlier = |op: OpId| OpId::new(op.index().saturating_sub(1));
         self.ops.remove(0);
+        self.op_labels.drain(..self.op_labels.len().min(1));
         self.ops[0].parent = None;
         for structure in &mut self.structures {
             structure.end = structure.end.saturating_sub(1);

@@ -4,6 +4,7 @@ use unlower_decode::{Notes, excerpt};
 use unlower_ir::{Attribute, Module, Symbol};
 
 use crate::dialects::{dialect_of, is_known};
+use crate::text::has_written_syntax;
 
 /// Adds those to `notes`, and stores them all in the module.
 pub(crate) fn with_limitations(mut module: Module, mut notes: Notes) -> Module {
@@ -16,7 +17,7 @@ pub(crate) fn with_limitations(mut module: Module, mut notes: Notes) -> Module {
 fn note_unknown_dialects(module: &Module, notes: &mut Notes) {
     for (name, count) in module.op_counts() {
         let dialect = dialect_of(&module.context[name]);
-        if !is_known(dialect) {
+        if !is_known(dialect) && !has_written_syntax(&module.context[name]) {
             let dialect = excerpt(dialect);
             notes.add_times(
                 format!("The dialect `{dialect}` is not known: an op of it is shown as it is stored"),

@@ -13,11 +13,28 @@ pub enum Encoding {
     Utf16,
 }
 
+/// How two bytes make a code unit, if the text is UTF-16. Without a byte order mark it must start in ASCII.
+fn utf16_unit(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
+    const SNIFFED_UNITS: usize = 8;
+    let starts_in_ascii = |unit: fn([u8; 2]) -> u16| {
+        let start = bytes.as_chunks().0.iter().take(SNIFFED_UNITS);
+        start.len() > 1 && start.map(|&pair| unit(pair)).all(|unit| matches!(unit, 9..=13 | 32..=126))
+    };
+    match bytes {
+        [0xFF, 0xFE, ..] => Some(u16::from_le_bytes),
+        [0xFE, 0xFF, ..] => Some(u16::from_be_bytes),
+        _ => [u16::from_le_bytes, u16::from_be_bytes].into_iter().find(|&unit| starts_in_ascii(unit)),
+    }
+}
+
+pub(crate) fn is_utf16(bytes: &[u8]) -> bool {
+    utf16_unit(bytes).is_some()
+}
+
 pub(crate) fn to_utf8(bytes: Bytes) -> Result<(Bytes, Encoding), Error> {
-    let (mut text, encoding) = match bytes[..] {
-        [0xFF, 0xFE, ..] | [1..=127, 0, 1..=127, 0, ..] => (from_utf16(&bytes, u16::from_le_bytes)?, Encoding::Utf16),
-        [0xFE, 0xFF, ..] | [0, 1..=127, 0, 1..=127, ..] => (from_utf16(&bytes, u16::from_be_bytes)?, Encoding::Utf16),
-        _ => (bytes, Encoding::Utf8),
+    let (mut text, encoding) = match utf16_unit(&bytes) {
+        Some(unit) => (from_utf16(&bytes, unit)?, Encoding::Utf16),
+        None => (bytes, Encoding::Utf8),
     };
     while text.starts_with("\u{FEFF}".as_bytes()) {
         text = text.slice(3..);

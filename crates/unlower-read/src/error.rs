@@ -12,8 +12,24 @@ pub enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     /// It is some other kind of file.
-    #[error("not MLIR: {0}")]
-    NotMlir(&'static str),
+    #[error("no IR to read: {0}")]
+    NoIr(&'static str),
+    /// The module that was asked for is not there.
+    #[error("there is no module {index}: the input has {count}, and they are numbered from 0")]
+    NoSuchModule {
+        /// Which was asked for.
+        index: usize,
+        /// How many there are.
+        count: usize,
+    },
+    /// The trouble is in a file or a kernel inside the input.
+    #[error("{name}: {error}")]
+    Inside {
+        /// Which.
+        name: String,
+        /// The trouble. Its places are in that file or kernel.
+        error: Box<Error>,
+    },
     /// It is larger than a limit allows.
     #[error("over the limit on {name}: {most}")]
     Limit {
@@ -51,9 +67,15 @@ pub struct TextPosition {
     after: String,
 }
 
-impl Error {
-    pub(crate) fn in_bytecode(error: unlower_decode::Error) -> Self {
+impl From<unlower_decode::Error> for Error {
+    fn from(error: unlower_decode::Error) -> Self {
         Self::Binary { offset: error.offset(), message: printable(&error.to_string()) }
+    }
+}
+
+impl Error {
+    pub(crate) fn inside(self, name: &str) -> Self {
+        Self::Inside { name: printable(name), error: Box::new(self) }
     }
 
     pub(crate) fn in_text(text: &[u8], error: &unlower_decode::Error) -> Self {

@@ -1,12 +1,12 @@
 //! The one function behind the command line, the MCP tool and the library.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use bytes::Bytes;
 use unlower_ir::Module;
-use unlower_read::{Format, Source};
+use unlower_read::{Input, Reading};
 
 use crate::Error;
 use crate::report::{self, Summary};
@@ -25,60 +25,69 @@ pub struct Options {
     pub digests: bool,
     /// Only read and count: leave weights and source files out of the summary.
     pub brief: bool,
-    /// Which of the file's modules to read, from 0.
+    /// Which of the input's modules to read, from 0.
     pub module: usize,
     /// The major version of the LLVM that wrote a text. Without it, the syntax is the evidence.
     pub llvm: Option<u32>,
 }
 
 /// A module that has been read.
-#[derive(Debug)]
 pub struct Analysis {
-    pub(crate) module: Module,
-    pub(crate) source: Source,
-    pub(crate) format: Format,
+    pub(crate) reading: Reading,
     pub(crate) options: Options,
     /// Whether VHLO ops were turned into StableHLO.
     pub(crate) was_vhlo: bool,
 }
 
-/// Reads the file at `path`. Its content says what it is, never its name.
+/// Reads the file or the folder at `path`. Its content says what it is, never its name.
 ///
 /// # Errors
-/// If the file cannot be opened, is not MLIR, or is damaged.
+/// If it cannot be opened, holds no IR, or is damaged.
 pub fn analyze(path: impl AsRef<Path>, options: &Options) -> Result<Analysis, Error> {
-    Analysis::new(unlower_read::load_file(path.as_ref())?, options)
+    Analysis::new(Input::open(path.as_ref())?, options)
 }
 
 /// Reads a file's content.
 ///
 /// # Errors
-/// If it is not MLIR, or is damaged.
+/// If it holds no IR, or is damaged.
 pub fn analyze_bytes(bytes: impl Into<Vec<u8>>, options: &Options) -> Result<Analysis, Error> {
-    Analysis::new(bytes.into().into(), options)
+    Analysis::new(Input::new(bytes.into().into())?, options)
+}
+
+impl fmt::Debug for Analysis {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (format, ops) = (&self.reading.format, self.module().ops().len());
+        out.debug_struct("Analysis").field("format", format).field("ops", &ops).finish_non_exhaustive()
+    }
 }
 
 impl Analysis {
-    pub(crate) fn new(stored: Bytes, options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(input: Input, options: &Options) -> Result<Self, Error> {
         on_large_stack(|| {
-            let source = Source::new(stored)?;
-            let (format, mut module) = source.read(options.llvm)?;
-            if options.module > 0 {
-                return Err(Error::no_such_module(options.module, 1));
-            }
-            let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut module);
-            Ok(Self { module, source, format, options: options.clone(), was_vhlo })
+            let mut reading = input.read(options.module, options.llvm)?;
+            let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut reading.module);
+            Ok(Self { reading, options: options.clone(), was_vhlo })
         })
+    }
+
+    pub(crate) fn module(&self) -> &Module {
+        &self.reading.module
+    }
+
+    /// How many modules the input has. [`Options::module`] chooses among them.
+    pub fn module_count(&self) -> usize {
+        self.reading.parts.len()
     }
 
     /// How many ops there are of each name, nested ones and the module itself included.
     pub fn op_counts(&self) -> BTreeMap<String, usize> {
-        report::op_counts(&self.module)
+        report::op_counts(self.module())
     }
 
     /// What was not understood, a sentence each. If there is nothing, the graph is exact.
     pub fn limitations(&self) -> &[String] {
-        &self.module.limitations
+        &self.module().limitations
     }
 
     /// One screen for a person to read.
@@ -104,7 +113,7 @@ impl Analysis {
     /// # Errors
     /// If `out` fails.
     pub fn write_mlir(&self, out: impl Write) -> io::Result<()> {
-        buffered(out, |out| unlower_mlir::print::write_module(&self.module, out))
+        buffered(out, |out| unlower_mlir::print::write_module(self.module(), out))
     }
 }
 

@@ -64,10 +64,19 @@ impl Error {
         Self::new("invalid_arguments", INVALID_INPUT, message, "Correct the arguments.")
     }
 
-    pub(crate) fn no_such_module(index: usize, count: usize) -> Self {
-        Self::invalid_arguments(format!(
-            "there is no module {index}: the file has {count}, and they are numbered from 0"
-        ))
+    pub(crate) fn cannot_export(message: impl fmt::Display) -> Self {
+        Self::new("cannot_export", INVALID_INPUT, message, "Choose another format, module or input.")
+    }
+
+    pub(crate) fn write_failed(error: &io::Error) -> Self {
+        let category =
+            if error.kind() == io::ErrorKind::PermissionDenied { "permission_required" } else { "execution_failure" };
+        Self::new(
+            "write_failed",
+            category,
+            format!("cannot write it: {error}"),
+            "Give an output path that can be written.",
+        )
     }
 
     pub(crate) fn internal(message: impl fmt::Display) -> Self {
@@ -84,8 +93,9 @@ impl Error {
         FailureReport { error: &self.0 }
     }
 
-    /// A stable name for the kind of failure: `file_not_found`, `permission_denied`, `read_failed`, `not_mlir`,
-    /// `limit_exceeded`, `malformed_input` or `invalid_arguments`. Later releases may add more.
+    /// A stable name for the kind of failure: `file_not_found`, `permission_denied`, `read_failed`, `no_ir`,
+    /// `limit_exceeded`, `malformed_input`, `invalid_arguments`, `cannot_export` or `write_failed`.
+    /// Later releases may add more.
     pub fn code(&self) -> &'static str {
         self.0.code
     }
@@ -93,16 +103,22 @@ impl Error {
 
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
-        let (code, category, action) = match &error {
-            ReadError::Io(io) if io.kind() == io::ErrorKind::NotFound => {
+        let (code, category, action) = match error {
+            ReadError::Inside { name, error } => return Self::from(*error).about(&name),
+            ReadError::Io(ref io) if io.kind() == io::ErrorKind::NotFound => {
                 ("file_not_found", INVALID_INPUT, "Give the path of an existing file.")
             }
-            ReadError::Io(io) if io.kind() == io::ErrorKind::PermissionDenied => {
+            ReadError::Io(ref io) if io.kind() == io::ErrorKind::PermissionDenied => {
                 ("permission_denied", "permission_required", "Make the file readable, or copy it to where it is.")
             }
             ReadError::Io(_) => ("read_failed", "execution_failure", "Check that the file can be read."),
-            ReadError::NotMlir(_) => ("not_mlir", INVALID_INPUT, "Give a file of MLIR bytecode or text."),
-            ReadError::Limit { .. } => ("limit_exceeded", INVALID_INPUT, "Give the input as a plain file."),
+            ReadError::NoIr(_) => {
+                ("no_ir", INVALID_INPUT, "Give a file or a folder with MLIR, HLO, ONNX or TOSA in it.")
+            }
+            ReadError::NoSuchModule { .. } => return Self::invalid_arguments(error),
+            ReadError::Limit { .. } => {
+                ("limit_exceeded", INVALID_INPUT, "Give the one file that you want read, unpacked.")
+            }
             ReadError::Binary { .. } | ReadError::Text { .. } => {
                 ("malformed_input", INVALID_INPUT, "Repair the file at that place, or write it again.")
             }

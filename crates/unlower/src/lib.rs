@@ -1,4 +1,4 @@
-//! Reads MLIR of any version, bytecode or text, into a dataflow graph. No LLVM is needed.
+//! Reads MLIR of any version, XLA HLO, ONNX and TOSA flatbuffers into a dataflow graph. No LLVM is needed.
 //!
 //! ```
 //! let text = "func.func @main(%x: tensor<?x4xf32>) -> tensor<?x4xf32> {
@@ -18,8 +18,10 @@
 //! [`Options::digests`] asks for their hashes.
 
 mod analysis;
+mod arguments;
 mod cli;
 mod error;
+mod export;
 mod mcp;
 mod report;
 
@@ -27,3 +29,4 @@ pub use analysis::{Analysis, Options, analyze, analyze_bytes};
 #[doc(hidden)]
 pub use cli::main;
 pub use error::Error;
+pub use export::{ExportFormat, Exported, Generation};

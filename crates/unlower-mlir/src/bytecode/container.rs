@@ -203,6 +203,29 @@ impl<'a> Container<'a> {
     }
 }
 
+/// The length of the bytecode that `bytes` start with, which the format does not state. `None` if the magic
+/// number is there by chance, and an error if a true header is followed by damage.
+pub fn embedded_length(bytes: &[u8]) -> Option<Result<usize>> {
+    const LONGEST_PRODUCER: usize = 256;
+    let mut cursor = Cursor::new(bytes, MAGIC.len()..bytes.len());
+    let version = cursor.varint().ok().filter(|&version| version <= NEWEST_VERSION)?;
+    let producer = cursor.rest().iter().take(LONGEST_PRODUCER).position(|byte| !(b' '..=b'~').contains(byte))?;
+    cursor.take(producer as u64).ok()?;
+    // Writers put the dialects first, and every optional section before the last required one.
+    (cursor.byte().ok()? == 0 && *cursor.rest().first()? == SectionId::Dialects as u8).then_some(())?;
+    let mut missing: u32 = 0b1_1111 | u32::from(version >= since::PROPERTIES) << SectionId::Properties as u8;
+    for _ in SECTION_NAMES {
+        match cursor.section() {
+            Ok((id, _)) => missing &= !1u32.unbounded_shl(id.into()),
+            Err(error) => return Some(Err(error)),
+        }
+        if missing == 0 {
+            return Some(Ok(cursor.offset()));
+        }
+    }
+    Some(Err(cursor.error("the bytecode ends without all its sections")))
+}
+
 fn read_sections(mut cursor: Cursor<'_>) -> Result<Vec<Section>> {
     let mut sections: Vec<Section> = Vec::new();
     while let Some(&first) = cursor.rest().first() {

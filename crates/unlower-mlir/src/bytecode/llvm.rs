@@ -88,7 +88,7 @@ impl Reader<'_> {
         let spelled = match code {
             OPERATION => operation(cursor)?,
             EXPRESSION => {
-                let operations = optional_list(cursor, |cursor| self.attribute(cursor))?.into_iter().map(|operation| {
+                let operations = self.attribute_list(cursor)?.into_iter().map(|operation| {
                     let text = crate::print::attribute_text(&self.ir.context, operation, 1024);
                     Some(text.strip_prefix(OPERATION_PREFIX)?.strip_suffix('>')?.to_owned())
                 });
@@ -106,6 +106,11 @@ impl Reader<'_> {
         Ok(spelled.map(|spelled| spelled.text(">").into_attribute(&mut self.ir.context, None)))
     }
 
+    /// The items are stored as optional, and none is absent.
+    fn attribute_list(&mut self, cursor: &mut Cursor<'_>) -> Result<Vec<AttrId>> {
+        optional_list(cursor, |cursor| self.optional_attribute(cursor)?.ok_or_else(|| cursor.error("an empty item")))
+    }
+
     fn string_attribute(&mut self, cursor: &mut Cursor<'_>) -> Result<AttrId> {
         self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))
     }
@@ -120,7 +125,7 @@ impl Reader<'_> {
                 "attribute" => (None, vec![self.attribute(cursor)?]),
                 "string" => (None, vec![self.string_attribute(cursor)?]),
                 "optional" => (None, self.optional_attribute(cursor)?.into_iter().collect()),
-                "list" => (None, optional_list(cursor, |cursor| self.attribute(cursor))?),
+                "list" => (None, self.attribute_list(cursor)?),
                 "bool" => (
                     Some(cursor.byte()? != 0).filter(|&value| value || is_always_shown).map(|value| value.to_string()),
                     vec![],

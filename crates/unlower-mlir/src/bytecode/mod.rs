@@ -21,7 +21,7 @@ mod sdy;
 mod vhlo;
 
 use bytes::Bytes;
-pub use container::{Container, Dialect, MAGIC, OpName, Section};
+pub use container::{Container, Dialect, MAGIC, OpName, Section, embedded_length};
 use unlower_decode::{Notes, Result};
 use unlower_ir::{Builder, Module, Symbol};
 
@@ -52,8 +52,9 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
     reader.read_resources()?;
     let stored = reader.read_ops()?;
     reader.name_properties(&stored)?;
-    reader.ir.habits.packs_booleans =
-        Versions::of_producer(&container.producer).is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
+    let llvm = Versions::of_producer(&container.producer);
+    reader.ir.habits.packs_booleans = llvm.is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
+    reader.ir.habits.may_be_llvm_16 = llvm == Some(16);
     Ok(with_limitations(reader.ir.finish_without_wrapper(), reader.notes))
 }
 

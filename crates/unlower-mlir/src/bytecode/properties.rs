@@ -1,7 +1,8 @@
 //! Gives names to properties, which bytecode stores as bare slots in an order that differs between versions.
 //!
 //! A layout is accepted for an op only if, for every one of that op's blobs in the file, it consumes the blob
-//! exactly and finds the right kind of attribute in each slot. The producer string only breaks ties.
+//! exactly and finds the right kind of attribute in each slot. Among those that fit, the versions that fit the
+//! file's other ops too are preferred. The producer string only breaks ties.
 
 use hashbrown::HashMap;
 use unlower_decode::{Error, Result, excerpt};
@@ -35,8 +36,8 @@ impl Stored {
 /// One way to read all the blobs of an op.
 struct Reading {
     versions: Versions,
-    /// Lower is likelier: whether the producer is not a release with this layout, and how far it is from one that has it.
-    unlikeliness: (bool, u32),
+    /// The tagged releases among those versions.
+    releases: Versions,
     dictionaries: Vec<AttrId>,
 }
 
@@ -50,13 +51,21 @@ impl<'a> Reader<'a> {
         section.expect_done("the properties")?;
         let mut by_name: Vec<_> = stored.pairs.iter().zip(1..).collect();
         by_name.sort_by_key(|((name, _), _)| name);
-        let mut named = vec![AttrId::EMPTY; 1 + by_name.len()];
+        let mut groups = Vec::new();
         for group in by_name.chunk_by(|((a, _), _), ((b, _), _)| a == b) {
             let blob = |&(&(_, blob), _): &(&(u32, u32), usize)| {
                 Ok(blobs[start.checked_index(blob.into(), blobs.len(), "property blob")?].clone())
             };
-            let dictionaries =
-                self.read_blobs(group[0].0.0 as usize, &group.iter().map(blob).collect::<Result<Vec<_>>>()?)?;
+            let (name, blobs) = (group[0].0.0 as usize, group.iter().map(blob).collect::<Result<Vec<_>>>()?);
+            groups.push((group, name, self.readings(name, &blobs)?));
+        }
+        // A snapshot between two releases may have some ops of each, and then no version is common to all.
+        let common = groups.iter().fold(Versions::ALL, |common, (_, _, readings)| {
+            common & readings.iter().fold(Versions::default(), |any, reading| any | reading.versions)
+        });
+        let mut named = vec![AttrId::EMPTY; 1 + by_name.len()];
+        for (group, name, readings) in groups {
+            let dictionaries = self.likeliest(name, readings, common);
             group.iter().zip(dictionaries).for_each(|(&(_, place), dictionary)| named[place] = dictionary);
         }
         for op in self.ir.ops() {
@@ -65,40 +74,55 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn read_blobs(&mut self, name: usize, blobs: &[Cursor<'a>]) -> Result<Vec<AttrId>> {
+    /// Each way to read all the blobs of an op. There is at least one.
+    fn readings(&mut self, name: usize, blobs: &[Cursor<'a>]) -> Result<Vec<Reading>> {
         let op = &self.container.op_names[name];
+        let only = |dictionaries| vec![Reading { versions: Versions::ALL, releases: Versions::ALL, dictionaries }];
         if op.registered == Some(false) {
-            return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect();
+            return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect::<Result<_>>().map(only);
         }
-        let name = op.full_name();
-        let (producer, mut readings) = (&self.container.producer, Vec::new());
-        let (hint, is_snapshot) = (Versions::of_producer(producer), producer.ends_with("git"));
+        let (name, mut readings) = (op.full_name(), Vec::new());
         for (versions, layout) in LAYOUTS.rows(&name) {
-            let is_of_release = hint.is_some() && !is_snapshot && releases(layout).distance(hint) == 0;
-            let unlikeliness = (!is_of_release, versions.distance(hint));
             let slots = self.in_wire_order(layout);
             match blobs.iter().map(|blob| self.read_blob(&slots, blob.clone())).collect() {
-                Ok(dictionaries) => readings.push(Reading { versions, unlikeliness, dictionaries }),
+                Ok(dictionaries) => readings.push(Reading { versions, releases: releases(layout), dictionaries }),
                 Err(error) if Error::is_final(&error) => return Err(error),
                 Err(_) => {}
             }
         }
-        readings.sort_by_key(|reading| reading.unlikeliness);
+        if !readings.is_empty() {
+            return Ok(readings);
+        }
         let name = excerpt(&name);
-        let Some((best, others)) = readings.split_first() else {
-            self.notes
-                .add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
-            return blobs.iter().map(|blob| self.unnamed_slots(blob.clone())).collect();
+        self.notes.add(format!("No known layout fits the properties of `{name}`, so they are shown as unnamed slots"));
+        blobs.iter().map(|blob| self.unnamed_slots(blob.clone())).collect::<Result<_>>().map(only)
+    }
+
+    /// `common` is the versions that fit every op of the file.
+    fn likeliest(&mut self, name: usize, mut readings: Vec<Reading>, common: Versions) -> Vec<AttrId> {
+        let producer = &self.container.producer;
+        let (hint, is_snapshot) = (Versions::of_producer(producer), producer.ends_with("git"));
+        // A snapshot is named for the next release, and may be ahead of or behind it in a single op.
+        let is_hint_plausible = hint.is_some() && common.distance(hint) <= u32::from(is_snapshot);
+        if !is_hint_plausible && !common.is_empty() {
+            readings.retain(|reading| reading.versions.overlaps(common));
+        }
+        // Whether the producer is not a release with this layout, and how far it is from a version that has it.
+        let unlikeliness = |reading: &Reading| {
+            let is_of_release = hint.is_some() && !is_snapshot && reading.releases.distance(hint) == 0;
+            (!is_of_release, reading.versions.distance(hint))
         };
-        let is_certain =
-            |other: &Reading| hint.is_some() && best.unlikeliness.1 == 0 && other.unlikeliness > best.unlikeliness;
-        if others.iter().any(|other| other.dictionaries != best.dictionaries && !is_certain(other)) {
-            let llvm = best.versions.newest();
+        readings.sort_by_key(unlikeliness);
+        let best = readings.remove(0);
+        let is_ruled_out =
+            |other: &Reading| hint.is_some() && unlikeliness(&best).1 == 0 && unlikeliness(other) > unlikeliness(&best);
+        if readings.iter().any(|other| other.dictionaries != best.dictionaries && !is_ruled_out(other)) {
+            let (name, llvm) = (excerpt(&self.container.op_names[name].full_name()), best.versions.newest());
             self.notes.add(format!(
                 "Several layouts fit the properties of `{name}`; their names are those of LLVM {llvm}, and may be wrong"
             ));
         }
-        Ok(readings.swap_remove(0).dictionaries)
+        best.dictionaries
     }
 
     /// An op that the producer did not know has one attribute, with names of its own.

@@ -9,7 +9,7 @@ pub(crate) mod vhlo;
 pub(crate) use spelled::Spelled;
 use unlower_ir::{AttrId, Attribute, Context};
 
-/// The dialects whose ops have tables. `dlti` has only attributes.
+/// The dialects of MLIR and OpenXLA whose ops have tables. `dlti` has only attributes.
 const KNOWN: &[&str] = &[
     "affine",
     "arith",
@@ -39,8 +39,38 @@ const KNOWN: &[&str] = &[
     "vhlo",
 ];
 
+const TORCH: &[&str] = &["tm_tensor", "torch", "torch_c"];
+const TRITON: &[&str] = &[
+    "amdg", "gluon", "nvg", "nvws", "proton", "proton_gpu", "triton_gpu", "triton_nvidia_gpu", "tt", "ttg", "tti", "ttng",
+];
+/// Of these only a few ops are known: those that Triton's IR borrows, or that had such names in Triton.
+const MET_IN_TRITON: &[&str] = &["amdgpu", "gpu", "nvgpu", "nvvm", "rocdl"];
+
+fn is_among(dialects: &[&str], dialect: &[u8]) -> bool {
+    dialects.iter().any(|known| known.as_bytes() == dialect)
+}
+
 pub(crate) fn is_known(dialect: &[u8]) -> bool {
-    KNOWN.iter().any(|known| known.as_bytes() == dialect)
+    [KNOWN, TORCH, TRITON].into_iter().any(|dialects| is_among(dialects, dialect))
+}
+
+/// Where a dialect's ops come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Project {
+    /// MLIR itself, OpenXLA, and any that we do not know.
+    Mlir,
+    Torch,
+    Triton,
+}
+
+impl Project {
+    pub fn of(dialect: &[u8]) -> Self {
+        match dialect {
+            _ if is_among(TORCH, dialect) => Self::Torch,
+            _ if is_among(TRITON, dialect) || is_among(MET_IN_TRITON, dialect) => Self::Triton,
+            _ => Self::Mlir,
+        }
+    }
 }
 
 /// The part of an op's, type's or attribute's name before the first dot.

@@ -31,11 +31,16 @@ pub(crate) struct Aliases {
     in_order: Vec<Item>,
     seen: HashSet<Item>,
     named: HashSet<Item>,
+    /// Whether spellings are not MLIR, so that their meanings must be written in their place.
+    pub(super) prefers_meanings: bool,
+    /// Whether a vector's scalable dimensions share one pair of brackets, as LLVM 16 needs.
+    pub(super) joins_scalable: bool,
 }
 
 impl Aliases {
     pub(super) fn choose(module: &Module) -> Self {
-        let (mut aliases, context) = (Self::default(), &module.context);
+        let (prefers_meanings, context) = (module.habits.is_spelled_as_hlo, &module.context);
+        let mut aliases = Self { prefers_meanings, joins_scalable: module.habits.may_be_llvm_16, ..Self::default() };
         for op in module.ops() {
             let arguments = module.regions(op).iter().flatten().flat_map(|&block| module.argument_locations(block));
             let locations = arguments.copied().chain([module[op].location]).map(Item::Location);

@@ -9,7 +9,7 @@ use unlower_ir::{
 use super::affine;
 use super::aliases::Item;
 use super::float::float_text;
-use super::spell::{Name, Quoted, Size, Speller, listed, separated};
+use super::spell::{Name, Quoted, Size, Speller, attribute_text, listed, separated};
 
 impl<W: Write> Speller<'_, W> {
     pub(super) fn attribute(&mut self, attribute: AttrId) -> Result {
@@ -82,6 +82,10 @@ impl<W: Write> Speller<'_, W> {
                     self.attribute(*referenced)?;
                 }
                 self.write_char('>')
+            }
+            Attribute::Dialect { meaning: Some(meaning), .. } if self.prefers_meanings() => return self.attribute(*meaning),
+            Attribute::Dialect { .. } if self.prefers_meanings() => {
+                return write!(self, "{}", Quoted(attribute_text(context, id, usize::MAX).as_bytes()));
             }
             Attribute::Dialect { spelling, .. } => self.pieces(spelling),
             Attribute::Unknown { id } => write!(self, "#unlower.unknown<{id}>"),

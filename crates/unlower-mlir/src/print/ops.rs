@@ -6,7 +6,7 @@ use std::io;
 use unlower_ir::{AttrId, BlockId, LocId, Module, OpId, Resource, ResourceValue, TypeId, ValueId};
 
 use super::aliases::{Aliases, Item};
-use super::spell::{Name, Quoted, Speller, listed, separated};
+use super::spell::{Name, Quoted, Speller, listed, separated, type_text};
 
 /// Writes `module` in the generic form, with its locations and resources. `%7` is the value numbered 7.
 pub fn write_module(module: &Module, out: impl io::Write) -> io::Result<()> {
@@ -94,10 +94,16 @@ impl<W: Write> Printer<'_, W> {
     fn attributes(&mut self, op: OpId) -> Result {
         let module = self.module;
         let (entries, as_llvm_16) = (module.context.entries(module[op].attributes), module.habits.may_be_llvm_16);
-        if entries.is_empty() {
+        // What other formats have, and MLIR has no place for.
+        let label = module.op_label(op).map(|label| format!("unlower.name = {}", Quoted(&module.context[label])));
+        let shape = module.results(op).next().filter(|_| module.habits.is_spelled_as_hlo).map(|result| {
+            format!("unlower.shape = {}", Quoted(type_text(&module.context, module[result].ty, usize::MAX).as_bytes()))
+        });
+        let extras = listed(label.into_iter().chain(shape));
+        if entries.is_empty() && extras.is_empty() {
             return Ok(());
         }
-        self.write_str(" {")?;
+        write!(self, " {{{extras}{}", if entries.is_empty() || extras.is_empty() { "" } else { ", " })?;
         // Later versions still read the names that LLVM 16 gave these.
         separated(&mut self.speller, entries, |speller, &(name, value)| match &module.context[name] {
             b"operandSegmentSizes" if as_llvm_16 => speller.entry(b"operand_segment_sizes", value),

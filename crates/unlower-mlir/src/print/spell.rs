@@ -21,6 +21,10 @@ impl<W: Write> Write for Speller<'_, W> {
 }
 
 impl<W: Write> Speller<'_, W> {
+    pub(super) fn prefers_meanings(&self) -> bool {
+        self.aliases.is_some_and(|aliases| aliases.prefers_meanings)
+    }
+
     pub(super) fn pieces(&mut self, pieces: &[Piece]) -> Result {
         pieces.iter().try_for_each(|piece| match *piece {
             Piece::Text(text) => self.out.write_str(&self.context.text(text)),

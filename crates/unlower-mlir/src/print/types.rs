@@ -6,7 +6,7 @@ use unlower_ir::{Quantized, Scheme, Signedness, Type, TypeId};
 
 use super::aliases::Item;
 use super::float::double_text;
-use super::spell::{Size, Speller, listed, separated};
+use super::spell::{Quoted, Size, Speller, listed, separated, type_text};
 use crate::dialects::quant::full_range;
 
 impl<W: Write> Speller<'_, W> {
@@ -47,12 +47,21 @@ impl<W: Write> Speller<'_, W> {
             }
             Type::Vector { shape, scalable, element } => {
                 self.write_str("vector<")?;
-                for (size, &is_scalable) in shape.iter().zip(scalable) {
-                    if is_scalable { write!(self, "[{size}]x") } else { write!(self, "{size}x") }?;
+                let joins = self.aliases.is_some_and(|aliases| aliases.joins_scalable);
+                let is_joined = |neighbour: Option<usize>| joins && neighbour.and_then(|at| scalable.get(at)) == Some(&true);
+                for (at, (size, &is_scalable)) in shape.iter().zip(scalable).enumerate() {
+                    let open = if is_scalable && !is_joined(at.checked_sub(1)) { "[" } else { "" };
+                    let close = if is_scalable && !is_joined(Some(at + 1)) { "]" } else { "" };
+                    write!(self, "{open}{size}{close}x")?;
                 }
                 self.type_list("", &[*element], ">")
             }
             Type::Quantized(quantized) => self.quantized(quantized),
+            Type::Dialect { meaning: Some(meaning), .. } if self.prefers_meanings() => self.ty(*meaning),
+            Type::Dialect { .. } if self.prefers_meanings() => {
+                let text = type_text(self.context, ty, usize::MAX);
+                write!(self, "!hlo.shape<{}>", Quoted(text.as_bytes()))
+            }
             Type::Dialect { spelling, .. } => self.pieces(spelling),
         }
     }

@@ -66,11 +66,20 @@ impl<'s> Parser<'s, '_> {
                 self.reread(body, |parser| parser.vhlo_type(kind))?
             }
             b"unlower.unknown" => Some(TypeId::UNKNOWN),
-            _ => Some(self.spelled(term.spelling).into_type(self.context(), None)),
+            _ => Some(self.type_with_meaning(term.name, term.body, term.spelling)?),
         };
         let ty = understood.unwrap_or_else(|| self.kept_as_text(term).into_type(self.context(), None));
         self.known_types.insert(term.spelling, ty);
         Ok(ty)
+    }
+
+    /// The type as it is spelled, with the builtin type that it stands for, if we know one.
+    pub(super) fn type_with_meaning(&mut self, name: &[u8], body: Option<Scanner<'s>>, spelling: &[u8]) -> Result<TypeId> {
+        let meaning = self.one_meaning_deeper(|parser| match name.strip_prefix(b"torch.") {
+            Some(kind) => parser.torch_meaning(kind, body),
+            None => parser.triton_meaning(name, body),
+        })?;
+        Ok(self.spelled(spelling).into_type(self.context(), meaning))
     }
 
     pub(super) fn dialect_attribute(&mut self) -> Result<AttrId> {

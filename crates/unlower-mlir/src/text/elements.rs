@@ -261,7 +261,7 @@ impl<'s> Parser<'s, '_> {
         let is_hex = |chunk: &[u8]| chunk.iter().fold(true, |all, digit| all & digit.is_ascii_hexdigit());
         if !digits.chunks(4096).all(is_hex) {
             let wrong = digits.iter().position(|digit| !digit.is_ascii_hexdigit()).unwrap_or(0);
-            return Err(Error::new(start.at + 3 + wrong, "expected a hexadecimal digit"));
+            return Err(Error::new(start.at + 3 + wrong, "expected a hexadecimal digit").into_final());
         }
         if digits.len() % 2 == 1 {
             return Err(start.error("hexadecimal data has an odd number of digits"));

@@ -18,17 +18,24 @@ const DEEPEST: usize = 8;
 impl<'s> Parser<'s, '_> {
     pub(super) fn with_meaning(&mut self, term: Term<'s>) -> Result<AttrId> {
         let (dialect, kind) = str::from_utf8(term.name).unwrap_or_default().split_once('.').unwrap_or_default();
-        let mut meaning = None;
-        if let Some(body) = term.body.filter(|_| self.meaning_depth < DEEPEST) {
-            self.meaning_depth += 1;
-            let read = self.reread(body, |parser| parser.body_meaning(dialect, kind));
-            self.meaning_depth -= 1;
-            meaning = read?;
-        }
+        let meaning = match term.body {
+            Some(body) => self.one_meaning_deeper(|parser| parser.reread(body, |parser| parser.body_meaning(dialect, kind)))?,
+            None => None,
+        };
         let kind = if kind == "bounds" { hlo::BOUNDS.name } else { kind };
         let record = hlo::RECORDS.iter().find(|record| record.name == kind && matches!(dialect, "stablehlo" | "mhlo"));
         let canonical = record.zip(meaning).and_then(|(record, fields)| self.canonical(record, dialect, fields));
         Ok(canonical.unwrap_or_else(|| self.spelled(term.spelling).into_attribute(self.context(), meaning)))
+    }
+
+    pub(super) fn one_meaning_deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<Option<T>>) -> Result<Option<T>> {
+        if self.meaning_depth == DEEPEST {
+            return Ok(None);
+        }
+        self.meaning_depth += 1;
+        let meaning = read(self);
+        self.meaning_depth -= 1;
+        meaning
     }
 
     /// The record as bytecode would give it, if we know all its fields.
@@ -53,6 +60,7 @@ impl<'s> Parser<'s, '_> {
             ("sdy", "sharding") => self.sharding(),
             ("sdy", "sharding_per_value") => self.inside(b"<>", |parser| parser.array_of(b"[]", Self::sharding)),
             ("sdy", "mesh") => self.mesh(),
+            ("ttg", "padded_shared" | "shared_linear") => self.shared_layout(),
             // `#dialect<kind body>`
             ("", _) => self.inside(b"<>", |parser| parser.text.word("a name").and_then(|_| parser.plain_value())),
             _ => self.plain_body(),
@@ -66,33 +74,40 @@ impl<'s> Parser<'s, '_> {
     /// `<name = value, …>` is a dictionary, `<value>` is that value, and `<a, b>` is an array.
     fn plain_body(&mut self) -> Result<AttrId> {
         let mut ahead = self.text;
-        if ahead.eat(b'<') && (ahead.peek() == b'>' || ahead.word_or_string("a name").is_ok() && ahead.peek() == b'=') {
-            return self.plain_fields();
+        if ahead.eat(b'<') && ahead.peek() == b'>' || self.is_at_fields() {
+            return self.plain_fields(b"<>");
         }
         let items = self.list(b"<>", Self::plain_value)?;
         Ok(if let [only] = items[..] { only } else { self.context().array(items) })
     }
 
-    fn plain_field(&mut self) -> Result<NamedAttribute> {
+    /// Whether `name =` follows the bracket that is next.
+    fn is_at_fields(&self) -> bool {
+        let mut ahead = self.text;
+        (ahead.eat(b'<') || ahead.eat(b'{')) && ahead.word_or_string("a name").is_ok() && ahead.peek() == b'='
+    }
+
+    pub(super) fn plain_field(&mut self) -> Result<NamedAttribute> {
         let name = self.text.word_or_string("a field's name")?;
         self.text.expect(b'=')?;
         Ok((self.context().symbol(name), self.plain_value()?))
     }
 
-    fn plain_fields(&mut self) -> Result<AttrId> {
+    fn plain_fields(&mut self, &[open, close]: &[u8; 2]) -> Result<AttrId> {
         let (at, mut entries) = (self.text.at, Vec::new());
-        self.text.expect(b'<')?;
+        self.text.expect(open)?;
         // StableHLO allows a comma after the last field.
-        while !self.text.eat(b'>') {
+        while !self.text.eat(close) {
             entries.push(self.plain_field()?);
             self.text.eat(b',');
         }
         self.unique_dictionary(&mut entries, at)
     }
 
-    fn plain_value(&mut self) -> Result<AttrId> {
+    pub(super) fn plain_value(&mut self) -> Result<AttrId> {
         self.nested(|parser| match parser.text.peek() {
             b'[' => parser.array_of(b"[]", Self::plain_value),
+            b'{' if parser.is_at_fields() => parser.plain_fields(b"{}"),
             b'{' => parser.array_of(b"{}", Self::plain_value),
             b'<' => parser.plain_body(),
             b'"' => parser.axis(),

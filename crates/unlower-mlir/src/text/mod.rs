@@ -17,6 +17,8 @@ mod regions;
 mod repeats;
 mod resources;
 mod scanner;
+mod torch;
+mod triton;
 mod types;
 mod unknown;
 mod values;
@@ -27,6 +29,7 @@ use hashbrown::HashMap;
 use unlower_decode::{Error, Notes, Result};
 use unlower_ir::{AttrId, Builder, Context, LocId, Module, TypeId};
 
+pub(crate) use self::custom::has_written_syntax;
 use self::custom::{Catalogue, Evidence};
 use self::locations::LocationAliases;
 use self::regions::Region;
@@ -40,22 +43,32 @@ use crate::versions::Versions;
 /// Large constants share `source` instead of copying it. `llvm` is the producer's major version, if it is known.
 /// Also returns the versions that could have written the text.
 pub fn read(source: &Bytes, llvm: Option<u32>) -> Result<(Module, Vec<u32>)> {
-    let (mut module, mut evidence) = read_as(source, llvm.map_or(Versions::ALL, Versions::nearest_to))?;
+    read_from(source, None, llvm)
+}
+
+/// The same for the part of a log or a split file that runs from `start` to the end of `source`. It may have no op.
+pub fn read_part(source: &Bytes, start: usize, llvm: Option<u32>) -> Result<(Module, Vec<u32>)> {
+    read_from(source, Some(start), llvm)
+}
+
+fn read_from(source: &Bytes, start: Option<usize>, llvm: Option<u32>) -> Result<(Module, Vec<u32>)> {
+    let (mut module, mut evidence) = read_as(source, start, llvm.map_or(Versions::ALL, Versions::nearest_to))?;
     // Something late in the file may rule out the version by which an earlier op was read.
     if let Some(versions) = evidence.versions_to_retry_with() {
         drop(module);
-        (module, evidence) = read_as(source, versions)?;
+        (module, evidence) = read_as(source, start, versions)?;
     }
     Ok((module, evidence.possible().members().collect()))
 }
 
-fn read_as(source: &Bytes, versions: Versions) -> Result<(Module, Evidence)> {
+fn read_as(source: &Bytes, start: Option<usize>, versions: Versions) -> Result<(Module, Evidence)> {
     const LEAST_USUAL_OP_BYTES: usize = 64;
-    let mut ir = Builder::expecting(source.len() / LEAST_USUAL_OP_BYTES);
+    let mut ir = Builder::expecting((source.len() - start.unwrap_or(0)) / LEAST_USUAL_OP_BYTES);
     ir.context.share_labels_with(source.clone());
     let mut parser = Parser::new(&mut ir, source);
     parser.evidence = Evidence::new(versions);
-    parser.file()?;
+    parser.text = Scanner::starting_at(source, start.unwrap_or(0));
+    parser.file(start.is_some())?;
     let Parser { notes, evidence, .. } = parser;
     Ok((with_limitations(ir.finish_without_wrapper(), notes), evidence))
 }
@@ -77,7 +90,7 @@ struct Parser<'s, 'b> {
     notes: Notes,
     /// How many attributes, types and locations are being parsed, one inside another.
     depth: usize,
-    /// How many dialect attributes are being read for their meaning, one inside another.
+    /// How many dialect attributes and types are being read for their meaning, one inside another.
     meaning_depth: usize,
     /// Aliases, with their sigil, and spellings that have been parsed before.
     known_types: HashMap<&'s [u8], TypeId>,
@@ -125,7 +138,7 @@ impl<'s, 'b> Parser<'s, 'b> {
         if self.text.is_at_end() { Ok(parsed) } else { Err(self.text.expected("nothing more")) }
     }
 
-    fn file(&mut self) -> Result<()> {
+    fn file(&mut self, is_known_to_be_mlir: bool) -> Result<()> {
         let name = self.context().symbol("builtin.module");
         let root = self.ir.add_op(name, LocId::UNKNOWN);
         let block = self.ir.open_block(root, 0);
@@ -144,6 +157,7 @@ impl<'s, 'b> Parser<'s, 'b> {
         self.ir.close_block(block);
         // Prose and other languages can pass for an op of an unknown dialect.
         match first_op {
+            _ if is_known_to_be_mlir => {}
             None => return Err(self.text.error("there is no op in the text")),
             Some(first) if self.unknown_ops + 1 == self.ir.ops().len() && self.ir.values().len() == 0 => {
                 return Err(first.expected("MLIR"));

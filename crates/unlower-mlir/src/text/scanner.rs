@@ -63,7 +63,11 @@ pub(super) enum NumberForm {
 
 impl<'s> Scanner<'s> {
     pub fn new(source: &'s [u8]) -> Self {
-        let mut scanner = Self { source, at: 0, previous_end: 0 };
+        Self::starting_at(source, 0)
+    }
+
+    pub fn starting_at(source: &'s [u8], at: usize) -> Self {
+        let mut scanner = Self { source, at, previous_end: at };
         scanner.advance(0);
         scanner
     }

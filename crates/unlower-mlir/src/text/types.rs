@@ -7,6 +7,7 @@ use super::Parser;
 use super::scanner::decimal;
 use crate::dialects::Spelled;
 use crate::limits;
+use crate::versions::Versions;
 
 /// How far to look for the end of a type that may have been parsed before.
 const LONGEST_REMEMBERED: usize = 96;
@@ -129,7 +130,12 @@ impl Parser<'_, '_> {
     fn vector(&mut self) -> Result<Type> {
         let (mut shape, mut scalable, mut is_scalable) = (Vec::new(), Vec::new(), false);
         while self.text.peek().is_ascii_digit() || self.text.peek() == b'[' {
-            // LLVM 16 puts several dimensions in one pair of brackets.
+            // LLVM 16 puts all the scalable dimensions in one pair of brackets; later versions give each its own.
+            if is_scalable {
+                self.evidence.observe(Versions::between(16, 16));
+            } else if scalable.contains(&true) {
+                self.evidence.observe(Versions::since(17));
+            }
             is_scalable |= self.text.eat(b'[');
             shape.push(self.text.unsigned()?);
             scalable.push(is_scalable);

@@ -21,7 +21,7 @@ pub(super) struct ResourceEntry {
 }
 
 pub(super) fn resources(analysis: &Analysis) -> BTreeMap<String, ResourceEntry> {
-    let module = &analysis.module;
+    let module = analysis.module();
     let blobs = module.resources.iter().filter_map(|resource| {
         let ResourceValue::Blob { alignment, data } = &resource.value else { return None };
         let entry = ResourceEntry {

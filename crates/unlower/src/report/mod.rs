@@ -2,6 +2,7 @@
 
 mod attributes;
 mod digests;
+mod input;
 mod locations;
 mod nodes;
 mod page;
@@ -19,11 +20,13 @@ use serde::{Serialize, Serializer};
 use serde_json::Value;
 
 use self::digests::ResourceEntry;
+pub(crate) use self::input::ModuleList;
 use self::locations::LocationEntry;
 use self::nodes::{Node, Nodes};
 pub(crate) use self::page::Page;
+pub(crate) use self::screen::{byte_size, counted};
 pub(crate) use self::sections::Sections;
-pub(crate) use self::summary::{Summary, op_counts};
+pub(crate) use self::summary::{Summary, op_counts, short};
 use crate::Analysis;
 
 /// Longer text of a type or an attribute is cut.
@@ -66,7 +69,7 @@ impl<'a> Report<'a> {
             summary: Summary::of(analysis),
             resources: digests::resources(analysis),
             nodes: AllNodes(RefCell::new(Nodes::of(analysis, VALUE_BYTES))),
-            locations: &analysis.module.context,
+            locations: &analysis.module().context,
             operators: None,
         }
     }
@@ -117,6 +120,19 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Value {
 
 fn json_size(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// Cuts a list of sentences to about `bytes`, and ends it with how many more there were.
+pub(crate) fn keep_within(sentences: &mut Vec<String>, bytes: usize) {
+    let mut total = 0;
+    let fits = |sentence: &&String| {
+        total += json_size(sentence);
+        total <= bytes
+    };
+    let kept = sentences.iter().take_while(fits).count();
+    if let more @ 1.. = sentences.drain(kept..).count() {
+        sentences.push(format!("And {more} more."));
+    }
 }
 
 /// A name from the input. Bytecode can repeat a very long one for a byte or two each time.

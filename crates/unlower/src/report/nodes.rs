@@ -8,7 +8,7 @@ use hashbrown::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use unlower_analysis::{Flows, SymbolTable, symbol_name};
+use unlower_analysis::{Flows, SymbolTable};
 use unlower_ir::{AttrId, Attribute, LocId, Module, OpId, ValueId};
 
 use super::attributes::AttributeEntry;
@@ -24,15 +24,15 @@ const CACHE_BYTES: usize = 16 << 20;
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Node<'a> {
     op: Cow<'a, str>,
-    /// The symbol that it defines, such as a function's name.
+    /// Its own name: that of a function, an HLO instruction or an ONNX node.
     name: Option<Cow<'a, str>>,
     /// Null for the module.
     parent: Option<Parent>,
     /// The ids of the values that it uses.
     operands: Vec<u32>,
-    results: Vec<Value>,
+    results: Vec<Value<'a>>,
     /// The blocks of each region.
-    regions: Vec<Vec<Block>>,
+    regions: Vec<Vec<Block<'a>>>,
     /// The numbers of the blocks, in its own region, that it may branch to.
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     successors: &'a [u32],
@@ -64,14 +64,17 @@ struct Parent {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Block {
-    arguments: Vec<Value>,
+struct Block<'a> {
+    arguments: Vec<Value<'a>>,
 }
 
 /// A result or a block argument.
 #[derive(Serialize, JsonSchema)]
-struct Value {
+struct Value<'a> {
     id: u32,
+    /// Where the file names its tensors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    name: Option<Cow<'a, str>>,
     #[serde(flatten)]
     ty: Rc<TypeEntry>,
     /// For a block argument that has one: an index into `locations`.
@@ -86,7 +89,7 @@ pub(super) struct Nodes<'a> {
     value_bytes: usize,
     numbers: Vec<u32>,
     first_positions: Vec<Option<LocId>>,
-    symbols: SymbolTable,
+    symbols: SymbolTable<'a>,
     flows: Flows<'a>,
     types: Vec<Option<Rc<TypeEntry>>>,
     digests: HashMap<AttrId, Option<String>>,
@@ -97,7 +100,7 @@ pub(super) struct Nodes<'a> {
 impl<'a> Nodes<'a> {
     /// `value_bytes` is about how much JSON one attribute's value may take.
     pub fn of(analysis: &'a Analysis, value_bytes: usize) -> Self {
-        let module = &analysis.module;
+        let module = analysis.module();
         Self {
             module,
             wants_digests: analysis.options.digests,
@@ -116,7 +119,7 @@ impl<'a> Nodes<'a> {
     pub fn node(&mut self, id: OpId) -> Node<'a> {
         let (module, op) = (self.module, &self.module[id]);
         let context = &module.context;
-        let callee = self.symbols.callee(module, id);
+        let callee = self.symbols.callee(id);
         let mut block = |&block| Block {
             arguments: module
                 .arguments(block)
@@ -128,7 +131,7 @@ impl<'a> Nodes<'a> {
         let parent = op.parent.map(|block| &module[block]);
         Node {
             op: context.text(op.name),
-            name: symbol_name(module, id).map(|name| name_text(&context[name])),
+            name: module.own_name(id).map(name_text),
             parent: parent.map(|block| Parent { node: block.owner.index(), region: block.region, block: block.number }),
             operands: module.operands(id).iter().map(|value| self.numbers[value.index()]).collect(),
             results: module.results(id).map(|value| self.value(value, LocId::UNKNOWN)).collect(),
@@ -137,7 +140,7 @@ impl<'a> Nodes<'a> {
             callee: callee.map(OpId::index),
             flows: self
                 .flows
-                .through(id, callee)
+                .through(id, &self.symbols)
                 .iter()
                 .map(|pair| pair.map(|value| self.numbers[value.index()]))
                 .collect(),
@@ -155,12 +158,13 @@ impl<'a> Nodes<'a> {
         }
     }
 
-    fn value(&mut self, value: ValueId, location: LocId) -> Value {
+    fn value(&mut self, value: ValueId, location: LocId) -> Value<'a> {
         let ty = self.module[value].ty;
         let entry = self.types[ty.index()]
             .get_or_insert_with(|| Rc::new(TypeEntry::of(&self.module.context, ty, self.value_bytes)));
         Value {
             id: self.numbers[value.index()],
+            name: self.module.value_label(value).map(|label| name_text(&self.module.context[label])),
             ty: Rc::clone(entry),
             location: (location != LocId::UNKNOWN).then(|| location.index()),
         }

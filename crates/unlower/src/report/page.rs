@@ -43,7 +43,7 @@ struct Numbered<'a> {
 impl<'a> Page<'a> {
     /// At most `limit` nodes and `bytes` of JSON; but always one node, however large.
     pub fn of(analysis: &'a Analysis, offset: usize, limit: usize, bytes: usize) -> Result<Self, Error> {
-        let (module, op_total) = (&analysis.module, analysis.module.ops().len());
+        let (module, op_total) = (analysis.module(), analysis.module().ops().len());
         if offset >= op_total || limit == 0 {
             return Err(Error::invalid_arguments(format!(
                 "the page is empty: the nodes are 0 to {}, and `limit` must be at least 1",
@@ -77,8 +77,8 @@ impl<'a> Page<'a> {
 }
 
 fn described(analysis: &Analysis, location: LocId) -> String {
-    match analysis.module.context[location] {
+    match analysis.module().context[location] {
         Location::Input { line, column } => format!("line {line}, column {column} of the input"),
-        _ => location_text(&analysis.module.context, location, LOCATION_LIMIT),
+        _ => location_text(&analysis.module().context, location, LOCATION_LIMIT),
     }
 }

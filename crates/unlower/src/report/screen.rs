@@ -4,6 +4,7 @@ use std::fmt::{self, Formatter, Result};
 
 use unlower_read::printable;
 
+use super::input::ModuleEntry;
 use super::summary::{EntryPoint, Summary, by_count};
 
 const WIDTH: usize = 100;
@@ -20,11 +21,11 @@ pub(super) fn grouped(number: usize) -> String {
     groups.join(",")
 }
 
-fn counted(count: usize, noun: &str) -> String {
+pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
 }
 
-fn byte_size(bytes: u64) -> String {
+pub(crate) fn byte_size(bytes: u64) -> String {
     let unit = [("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("KB", 1e3)].into_iter().find(|unit| bytes as f64 >= unit.1);
     unit.map_or_else(|| counted(bytes as usize, "byte"), |(name, size)| format!("{:.1} {name}", bytes as f64 / size))
 }
@@ -82,17 +83,30 @@ impl Summary {
     fn format_words(&self) -> Vec<String> {
         let input = &self.input;
         let notes = [
-            Some(
-                input
-                    .bytecode_version
-                    .map_or_else(|| "MLIR text".to_owned(), |version| format!("MLIR bytecode version {version}")),
-            ),
+            Some(input.description.clone()),
             Some(byte_size(input.bytes as u64)),
             input.compression.map(String::from),
             input.encoding.filter(|&encoding| encoding != "utf-8").map(str::to_uppercase),
             input.converted_from.map(|_| "VHLO shown as StableHLO".to_owned()),
         ];
         with_commas(notes.into_iter().flatten().collect())
+    }
+
+    fn write_module(&self, out: &mut Formatter<'_>) -> Result {
+        let facts = self.modules.get(self.module).map(ModuleEntry::facts).unwrap_or_default();
+        if !facts.is_empty() {
+            field(out, "Module", with_commas(facts))?;
+        }
+        match self.modules.len() {
+            0 | 1 => Ok(()),
+            count => {
+                let advice = format!(
+                    "{count}; this is number {}. `--modules` lists them, and `--module N` reads one",
+                    self.module
+                );
+                field(out, "Modules", [advice])
+            }
+        }
     }
 
     /// Two columns, the commonest first.
@@ -131,7 +145,7 @@ impl fmt::Display for Summary {
             }
             _ => {}
         }
-        self.modules.iter().flat_map(|module| &module.name).try_for_each(|name| field(out, "Module", [name]))?;
+        self.write_module(out)?;
         let dialects = by_count(&self.dialects).into_iter().map(|(name, count)| format!("{name} ({})", grouped(count)));
         field(out, "Dialects", with_commas(first(dialects, 2 * MOST_ITEMS)))?;
         for (index, entry) in self.entry_points.iter().take(MOST_ENTRY_POINTS).enumerate() {

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fmt;
 
 use serde::Serialize;
-use unlower_read::{Source, printable};
+use unlower_mlir::bytecode::Container;
+use unlower_read::printable;
 
 use super::screen::grouped;
 use crate::Error;
@@ -46,10 +47,8 @@ struct OpName {
 }
 
 impl<'a> Sections<'a> {
-    pub fn of(source: &'a Source) -> Result<Self, Error> {
-        let container = source
-            .container()?
-            .ok_or_else(|| Error::invalid_arguments("it is text, and only bytecode has sections"))?;
+    pub fn of(bytecode: &'a [u8]) -> Result<Self, Error> {
+        let container = Container::read(bytecode).map_err(unlower_read::Error::from)?;
         let text = String::from_utf8_lossy;
         let hexadecimal = |bytes: &[u8]| bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         let sections = container.sections.iter();

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use unlower_analysis::{ops_by_source_file, symbol_name};
-use unlower_ir::{Attribute, Module, OpId, Symbol, Type, TypeId};
+use unlower_analysis::{Interface, Sources, functions, is_entry_point};
+use unlower_ir::{Attribute, Module, OpId, Symbol, Type, TypeId, ValueId};
 use unlower_mlir::print::type_text;
-use unlower_read::{Encoding, Format};
 
+use super::input::{Input, ModuleEntry};
 use super::{TEXT_LIMIT, json_size};
 use crate::Analysis;
 
@@ -18,8 +18,10 @@ pub(crate) struct Summary {
     /// `unlower.ir/1`
     schema: &'static str,
     pub(super) input: Input,
-    /// Every module in the file. The other fields describe the chosen one.
+    /// Every module in the input.
     pub(super) modules: Vec<ModuleEntry>,
+    /// The number of the one that the other fields describe.
+    pub(super) module: usize,
     /// How many ops there are, nested ones and the module itself included.
     pub(super) op_total: usize,
     pub(super) op_counts: BTreeMap<String, usize>,
@@ -38,33 +40,6 @@ pub(crate) struct Summary {
     /// For an answer of limited size: how many items were left out of each list.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     omitted: BTreeMap<&'static str, usize>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct Input {
-    /// `mlir-bytecode` or `mlir-text`.
-    format: &'static str,
-    pub bytecode_version: Option<u64>,
-    /// The writer's name for itself. Text has none.
-    pub producer: Option<String>,
-    /// For text: the major versions of LLVM that have all its syntax. Where they differ in what a syntax means, it is
-    /// read as the newest.
-    pub llvm_versions: Option<Vec<u32>>,
-    /// The size of the file.
-    pub bytes: usize,
-    /// `gzip`, or null.
-    pub compression: Option<&'static str>,
-    /// `utf-8` or `utf-16` for text.
-    pub encoding: Option<&'static str>,
-    /// `vhlo` if the file's VHLO ops are shown as StableHLO.
-    pub converted_from: Option<&'static str>,
-}
-
-#[derive(Serialize, JsonSchema)]
-pub(super) struct ModuleEntry {
-    pub name: Option<String>,
-    /// The pass that a log printed it after.
-    pass: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -100,27 +75,14 @@ pub(crate) fn op_counts(module: &Module) -> BTreeMap<String, usize> {
     by_name
 }
 
-/// The functions that have a body. Nothing inside one is looked at.
-fn functions(module: &Module) -> Vec<OpId> {
-    let (mut found, mut next) = (Vec::new(), 0);
-    while next < module.ops().len() {
-        let op = OpId::new(next);
-        let is_function = module.regions(op).first().is_some_and(|blocks| !blocks.is_empty())
-            && module.attribute(op, "function_type").is_some();
-        found.extend(is_function.then_some(op));
-        next = if is_function { module.end_of(op) } else { next + 1 };
-    }
-    found
-}
-
-fn short(text: &[u8]) -> String {
+pub(crate) fn short(text: &[u8]) -> String {
     let text = String::from_utf8_lossy(&text[..text.len().min(4 * TEXT_LIMIT + 4)]);
     text.char_indices().nth(TEXT_LIMIT).map_or_else(|| text.to_string(), |(end, _)| format!("{}…", &text[..end]))
 }
 
 impl Summary {
     pub fn of(analysis: &Analysis) -> Self {
-        let (module, is_full) = (&analysis.module, !analysis.options.brief);
+        let (module, is_full) = (analysis.module(), !analysis.options.brief);
         let (op_counts, mut dialects) = (op_counts(module), BTreeMap::new());
         for (name, count) in &op_counts {
             *dialects.entry(name.split('.').next().unwrap_or(name).to_owned()).or_default() += count;
@@ -130,20 +92,22 @@ impl Summary {
         Self {
             schema: "unlower.ir/1",
             input: Input::of(analysis),
-            modules: vec![ModuleEntry {
-                name: symbol_name(module, OpId::ROOT).map(|name| short(&module.context[name])),
-                pass: None,
-            }],
+            modules: analysis.reading.parts.iter().map(ModuleEntry::of).collect(),
+            module: analysis.options.module,
             op_total: module.ops().len(),
             op_counts,
             dialects,
             function_count: functions.len(),
-            entry_points: functions.into_iter().filter_map(|function| EntryPoint::of(module, function)).collect(),
+            entry_points: functions
+                .into_iter()
+                .filter(|&function| is_entry_point(module, function))
+                .filter_map(|function| EntryPoint::of(module, function))
+                .collect(),
             weights: is_full.then(|| {
                 let unlower_analysis::Weights { bytes, tensors, absent } = unlower_analysis::Weights::of(module);
                 Weights { bytes, tensors, absent }
             }),
-            source_files: is_full.then(|| ops_by_source_file(module).into_iter().map(source_file).collect()),
+            source_files: is_full.then(|| Sources::of(module).ops_by_file().into_iter().map(source_file).collect()),
             limitations: module.limitations.clone(),
             omitted: BTreeMap::new(),
         }
@@ -166,6 +130,7 @@ impl Summary {
                 json_size(&self.dialects),
                 json_size(&self.entry_points),
                 json_size(&self.source_files),
+                json_size(&self.modules),
                 json_size(&self.limitations),
             ];
             let (name, dropped) = match ((0..sizes.len()).max_by_key(|&index| sizes[index]), &mut self.entry_points[..])
@@ -178,6 +143,7 @@ impl Summary {
                 (Some(2), [only]) if !only.inputs.is_empty() => ("inputs", halve(&mut only.inputs)),
                 (Some(2), _) => ("entry_points", halve(&mut self.entry_points)),
                 (Some(3), _) => ("source_files", self.source_files.as_mut().map_or(0, halve)),
+                (Some(4), _) => ("modules", halve(&mut self.modules)),
                 _ => ("limitations", halve(&mut self.limitations)),
             };
             if dropped == 0 {
@@ -196,50 +162,21 @@ pub(super) fn by_count(counts: &BTreeMap<String, usize>) -> Vec<(&str, usize)> {
     sorted
 }
 
-impl Input {
-    fn of(analysis: &Analysis) -> Self {
-        let (format, bytecode_version, producer, llvm_versions) = match &analysis.format {
-            Format::MlirBytecode { version, producer } => {
-                ("mlir-bytecode", Some(*version), Some(short(producer.as_bytes())), None)
-            }
-            Format::MlirText { llvm } => ("mlir-text", None, None, Some(llvm.clone())),
-        };
-        let source = &analysis.source;
-        Self {
-            format,
-            bytecode_version,
-            producer,
-            llvm_versions,
-            bytes: source.stored_size,
-            compression: source.was_compressed.then_some("gzip"),
-            encoding: source.encoding.map(|encoding| if encoding == Encoding::Utf16 { "utf-16" } else { "utf-8" }),
-            converted_from: analysis.was_vhlo.then_some("vhlo"),
-        }
-    }
-}
-
 impl EntryPoint {
     fn of(module: &Module, function: OpId) -> Option<Self> {
         let context = &module.context;
-        let word = |name: &str| {
-            module.attribute(function, name).and_then(|value| context.as_string(value)).map(|text| &context[text])
+        let text = |ty: TypeId| {
+            type_text(context, if module.habits.is_spelled_as_hlo { ty } else { context.plain_type(ty) }, TEXT_LIMIT)
         };
-        if matches!(word("sym_visibility"), Some(b"private" | b"nested"))
-            || matches!(word("linkage"), Some(b"private" | b"internal"))
-        {
-            return None;
-        }
-        let text = |ty: TypeId| type_text(context, ty, TEXT_LIMIT);
-        let results = match context.plain(module.attribute(function, "function_type")?) {
-            Attribute::Type(ty) if let Type::Function { results, .. } = &context[*ty] => {
+        let texts = |values: &[ValueId]| values.iter().map(|&value| text(module[value].ty)).collect();
+        let Interface { inputs, outputs } = Interface::of(module, function);
+        let results = match module.attribute(function, "function_type").map(|ty| context.plain(ty)) {
+            Some(Attribute::Type(ty)) if let Type::Function { results, .. } = &context[*ty] => {
                 Some(results.iter().copied().map(text).collect())
             }
-            _ => None,
+            Some(_) => None,
+            None => outputs.first().map(|values| texts(values)),
         };
-        let inputs = module
-            .arguments(module.regions(function)[0][0])
-            .map(|argument| text(context.plain_type(module[argument].ty)))
-            .collect();
-        Some(Self { name: short(word("sym_name")?), node: function.index(), inputs, results })
+        Some(Self { name: short(module.own_name(function)?), node: function.index(), inputs: texts(&inputs), results })
     }
 }

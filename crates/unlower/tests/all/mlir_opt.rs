@@ -54,18 +54,20 @@ fn every_bytecode_version_gives_one_graph() {
 fn printed_bytecode_is_the_same_module_to_its_producer_with_all_its_locations() {
     let flags = [&GENERIC[..], &["--mlir-print-debuginfo"]].concat();
     for (llvm, path, text) in modules() {
-        let stored = bytecode(llvm, &text);
-        let ours = printed(&read(stored.clone(), &Options::default()));
-        assert_same(path, &lines(&mlir_opt(llvm, &flags, &ours)), &lines(&mlir_opt(llvm, &flags, &stored)));
+        let ours = printed(&read(bytecode(llvm, &text), &Options::default()));
+        assert_same(path, &lines(&mlir_opt(llvm, &flags, &ours)), &lines(&mlir_opt(llvm, &flags, &text)));
     }
 }
 
 #[test]
-fn printed_text_is_the_same_module_to_its_producer_whose_version_is_not_given() {
+fn printed_text_is_the_same_module_to_its_producer() {
     for (llvm, path, text) in modules() {
-        let ours = printed(&read(text.clone(), &Options::default()));
         let in_own_syntax = |module: &[u8]| mlir_opt(llvm, &[], module);
-        assert_same(path, &lines(&in_own_syntax(&ours)), &lines(&in_own_syntax(&text)));
+        let ours = printed(&read(text.clone(), &options(|options| options.llvm = Some(llvm))));
+        assert_same(&path, &lines(&in_own_syntax(&ours)), &lines(&in_own_syntax(&text)));
+        // Where the text fits a later version too, ops carry what that one requires, and the earlier one accepts.
+        let for_any_version = printed(&read(text.clone(), &Options::default()));
+        assert_eq!(lines(&in_own_syntax(&for_any_version)).len(), lines(&in_own_syntax(&text)).len(), "{path:?}");
     }
 }
 

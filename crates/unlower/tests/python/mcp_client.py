@@ -44,6 +44,11 @@ async def check(session):
         page = await call(path=FILE, detail="nodes", offset=offset)
         nodes, offset = nodes + page["nodes"], page["next_offset"]
     assert [node.pop("id") for node in nodes] == list(range(report["op_total"]))
+    # A page describes the larger constants instead of listing them.
+    for node in nodes + report["nodes"]:
+        for attribute in node["attributes"].values():
+            if attribute["text"].endswith("…"):
+                del attribute["value"]
     assert nodes == report["nodes"]
 
     large = await call(path=LARGE)

@@ -1,40 +1,20 @@
-//! Finds the syntaxes of an op, in the generated table and in the written one.
+//! Finds the syntaxes of an op, in the generated table and in the written ones.
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::LazyLock;
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Context, Symbol};
+use unlower_ir::{AttrId, Context, Symbol, TypeId};
 
 use super::draft::Draft;
 use super::syntax::Syntax;
+use super::written;
+use crate::dialects::{Project, dialect_of};
 use crate::tables::SYNTAX;
 use crate::versions::Versions;
 
 /// The format of a generated row whose op has a parser in C++.
 const HAND_WRITTEN: &str = "?";
-
-struct Written {
-    dialects: &'static str,
-    ops: &'static str,
-    versions: Versions,
-    signature: &'static str,
-    format: &'static str,
-}
-
-static WRITTEN: LazyLock<Vec<Written>> = LazyLock::new(|| {
-    let lines: Vec<_> = include_str!("../../../tables/written.txt")
-        .lines()
-        .filter(|line| !line.is_empty() && !line.starts_with('#'))
-        .collect();
-    let entry = |lines: &[&'static str]| {
-        let (names, versions) = lines[0].split_once(" @").unwrap_or((lines[0], "*"));
-        let (dialects, ops) = names.split_once(": ")?;
-        Some(Written { dialects, ops, versions: Versions::parse(versions)?, signature: lines[1], format: lines[2] })
-    };
-    lines.chunks_exact(3).filter_map(entry).collect()
-});
 
 /// The syntaxes that one op has had, newest first.
 pub(super) struct Candidates {
@@ -53,7 +33,10 @@ pub(in crate::text) struct Catalogue<'s> {
     pub(super) by_spelling: HashMap<&'s [u8], Rc<Candidates>>,
     /// Attributes that custom syntax abbreviates, by op, kind and text.
     pub(super) abbreviated: HashMap<(Symbol, &'static str, &'s [u8]), AttrId>,
+    /// Types that custom syntax writes without their name, by that name and their text.
+    pub(super) short_types: HashMap<(&'static str, &'s [u8]), TypeId>,
     /// Drafts that are not in use, kept for their allocations.
+    #[expect(clippy::vec_box, reason = "a draft is large, and moves in and out for every op")]
     pub(super) spare_drafts: Vec<Box<Draft<'s>>>,
 }
 
@@ -61,26 +44,22 @@ impl Candidates {
     pub fn of(context: &mut Context, name: &[u8]) -> Self {
         let rows: Vec<_> =
             SYNTAX.rows(name).filter_map(|(versions, columns)| Some((versions, columns.split_once('\t')?))).collect();
-        let mut syntaxes = Vec::new();
-        for written in written_for(name, rows.is_empty() || rows.iter().any(|(_, (_, format))| *format == HAND_WRITTEN))
-        {
-            let undeclared = rows.iter().filter(|(_, (_, format))| *format == HAND_WRITTEN);
-            let bases = undeclared
-                .map(|&(versions, (signature, _))| (versions, signature))
-                .chain(rows.is_empty().then_some((Versions::ALL, "")));
-            for (versions, borrowed) in bases.filter(|(versions, _)| versions.overlaps(written.versions)) {
-                syntaxes.push(Syntax::new(
-                    context,
-                    versions & written.versions,
-                    written.signature,
-                    borrowed,
-                    written.format,
-                ));
+        let undeclared: Vec<_> = rows.iter().filter(|(_, (_, format))| *format == HAND_WRITTEN).collect();
+        let (mut syntaxes, mut replaced) = (Vec::new(), Versions::default());
+        for entry in written::entries_for(name, rows.is_empty() || !undeclared.is_empty()) {
+            // An entry completes the rows that have no format. If there are none, it stands alone, and replaces the others.
+            let alone = undeclared.is_empty().then_some((Versions::ALL, ""));
+            replaced = if alone.is_some() { replaced | entry.versions } else { replaced };
+            let bases = undeclared.iter().map(|&&(versions, (signature, _))| (versions, signature)).chain(alone);
+            for (versions, borrowed) in bases.filter(|(versions, _)| versions.overlaps(entry.versions)) {
+                syntaxes.push(Syntax::new(context, versions & entry.versions, entry.signature, borrowed, entry.format));
             }
         }
         for &(versions, (signature, format)) in rows.iter().filter(|(_, (_, format))| *format != HAND_WRITTEN) {
-            syntaxes.push(Syntax::new(context, versions, signature, "", format));
+            syntaxes.push(Syntax::new(context, versions.without(replaced), signature, "", format));
         }
+        let may_have_clauses = Project::of(dialect_of(name)) == Project::Mlir;
+        syntaxes.iter_mut().for_each(|syntax| syntax.may_have_clauses = may_have_clauses);
         if name == b"builtin.module" {
             syntaxes.iter_mut().for_each(|syntax| syntax.region_form.needs_block = true);
         }
@@ -89,22 +68,16 @@ impl Candidates {
         Self { name: context.symbol(name), syntaxes, telling_attributes, preferred: Cell::new(0), trials: Cell::new(0) }
     }
 
+    /// Whether the op has no such attribute in one of `versions`.
+    pub fn may_lack(&self, attribute: &str, versions: Versions) -> bool {
+        let lacks = |syntax: &Syntax| syntax.attribute(attribute.as_bytes()).is_none();
+        self.syntaxes.iter().any(|syntax| syntax.versions.overlaps(versions) && lacks(syntax))
+    }
+
     /// The versions in which the op has a custom syntax.
     pub fn versions(&self) -> Versions {
         self.syntaxes.iter().fold(Versions::default(), |all, syntax| all | syntax.versions)
     }
-}
-
-/// The written entries that name the op; if none does and `may_guess`, its dialect's entry for `*`.
-fn written_for(name: &[u8], may_guess: bool) -> Vec<&'static Written> {
-    let (dialect, op) = str::from_utf8(name).ok().and_then(|name| name.split_once('.')).unwrap_or_default();
-    let naming = |op: &str| {
-        let names_it = |written: &&Written| {
-            written.dialects.split(' ').any(|one| one == dialect) && written.ops.split(' ').any(|one| one == op)
-        };
-        WRITTEN.iter().filter(names_it).collect::<Vec<_>>()
-    };
-    Some(naming(op)).filter(|entries| !entries.is_empty() || !may_guess).unwrap_or_else(|| naming("*"))
 }
 
 fn telling_attributes(syntaxes: &[Syntax]) -> Vec<(Symbol, Versions)> {
@@ -129,7 +102,7 @@ fn telling_attributes(syntaxes: &[Syntax]) -> Vec<(Symbol, Versions)> {
 mod tests {
     use unlower_ir::Context;
 
-    use super::{Candidates, WRITTEN};
+    use super::{Candidates, written};
     use crate::tables::SYNTAX;
     use crate::text::custom::directives;
 
@@ -150,7 +123,7 @@ mod tests {
             .ops()
             .flat_map(|op| SYNTAX.rows(op.as_bytes()))
             .filter_map(|(_, columns)| columns.split('\t').nth(1));
-        for token in WRITTEN.iter().map(|written| written.format).chain(generated).flat_map(|format| format.split(' '))
+        for token in written::all().map(|entry| entry.format).chain(generated).flat_map(|format| format.split(' '))
         {
             if let Some((name, _)) = token.split_once('(').filter(|_| token.starts_with(char::is_uppercase)) {
                 assert!(directives::named(name).is_some(), "{name}");

@@ -47,7 +47,7 @@ pub(super) struct Reading<'r, 's, 'b> {
     pub payload: Option<(Symbol, AttrId)>,
     pub keeps_arguments: bool,
     pub region_count: usize,
-    candidates: &'r Candidates,
+    pub candidates: &'r Candidates,
     start: usize,
     /// A trial adds nothing to the module, and stops at the first region.
     is_trial: bool,
@@ -86,15 +86,13 @@ impl<'s, 'b> Reading<'_, 's, 'b> {
         let outcome = read(&mut reading).map_err(|error| if reading.op.is_some() { error.into_final() } else { error });
         let Draft { operands, results, successors, attributes, properties, arguments, nested_sizes, types: _ } =
             &mut *draft;
-        (
-            operands.clear(),
-            results.clear(),
-            successors.clear(),
-            attributes.clear(),
-            properties.clear(),
-            arguments.clear(),
-            nested_sizes.clear(),
-        );
+        operands.clear();
+        results.clear();
+        successors.clear();
+        attributes.clear();
+        properties.clear();
+        arguments.clear();
+        nested_sizes.clear();
         parser.catalogue.spare_drafts.push(draft);
         outcome
     }

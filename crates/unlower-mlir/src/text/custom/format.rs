@@ -205,7 +205,8 @@ impl Reading<'_, '_, '_> {
     /// `name = value`, `name(value)`, `name<value>` or a bare `name`, for the op's own attributes in any order.
     fn clauses(&mut self) -> Result<()> {
         let (syntax, start) = (self.syntax, self.parser.text.at);
-        while !syntax.attributes.is_empty()
+        while syntax.may_have_clauses
+            && !syntax.attributes.is_empty()
             && syntax.versions.overlaps(WITH_CLAUSES)
             && self.parser.text.is_on_same_line()
         {
@@ -231,19 +232,20 @@ impl Reading<'_, '_, '_> {
     }
 
     fn types(&mut self, target: Target) -> Result<()> {
-        let arity = match target {
-            Target::Operand(group) => self.syntax.operands[group].arity,
-            Target::Result(group) => self.syntax.results[group].arity,
-            _ => Arity::Many,
+        let (arity, short_type) = match target {
+            Target::Operand(group) => (self.syntax.operands[group].arity, self.syntax.operands[group].short_type),
+            Target::Result(group) => (self.syntax.results[group].arity, self.syntax.results[group].short_type),
+            _ => (Arity::Many, None),
         };
         let start = self.parser.text.at;
         self.draft.types.clear();
         let is_for_nothing =
             matches!(target, Target::Operand(_) | Target::AllOperands) && self.types_of(target).next().is_none();
-        if arity == Arity::One || (!is_for_nothing && self.parser.is_at_type()) {
-            self.draft.types.push(self.parser.ty()?);
+        let is_short = short_type.is_some() && self.parser.text.peek() == b'<';
+        if arity == Arity::One || (!is_for_nothing && (is_short || self.parser.is_at_type())) {
+            self.draft.types.push(self.parser.spelled_type(short_type)?);
             while arity == Arity::Many && self.wants_another_type(target) && self.text().eat(b',') {
-                self.draft.types.push(self.parser.ty()?);
+                self.draft.types.push(self.parser.spelled_type(short_type)?);
             }
         }
         self.assign_types(target, start)

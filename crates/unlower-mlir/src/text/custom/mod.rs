@@ -10,6 +10,7 @@ mod implied;
 mod results;
 mod spelling;
 mod syntax;
+mod written;
 
 use std::rc::Rc;
 
@@ -21,6 +22,7 @@ pub(super) use self::catalogue::Catalogue;
 use self::draft::Reading;
 pub(super) use self::evidence::Evidence;
 use self::syntax::Syntax;
+pub(crate) use self::written::has_written_syntax;
 use super::Parser;
 use super::scanner::Scanner;
 use crate::dialects::dialect_of;

@@ -5,6 +5,7 @@ use unlower_ir::{Type, TypeId};
 
 use super::draft::Reading;
 use super::syntax::{Arity, Target};
+use crate::text::triton::pointee;
 
 impl Reading<'_, '_, '_> {
     #[inline]
@@ -54,6 +55,7 @@ impl Reading<'_, '_, '_> {
             ("tensor", Type::MemRef { shape, element, .. }) => {
                 context.ty(Type::Tensor { shape: shape.clone(), element: *element, encoding: None })
             }
+            ("pointee", _) => pointee(context, source).unwrap_or(TypeId::UNKNOWN),
             ("boolean", _) => {
                 let boolean = context.ty(Type::int(1));
                 context[source].with_element(boolean).map_or(boolean, |shaped| context.ty(shaped))
@@ -78,6 +80,7 @@ impl Reading<'_, '_, '_> {
         let ty = match (&name[..], &first) {
             (b"bufferization.dealloc", _) => return Some(vec![context.ty(Type::int(1)); retained]),
             (b"func.call_indirect", Type::Function { results, .. }) => return Some(results.to_vec()),
+            (b"tt.unsplat", _) => return Some(vec![first.element()?]),
             (b"memref.distinct_objects", _) => return Some(operands),
             (b"vector.to_elements", _) => {
                 return Some(vec![
@@ -91,8 +94,6 @@ impl Reading<'_, '_, '_> {
             (b"llvm.cmpxchg", _) => {
                 return Some(vec![self.llvm_type(&format!("struct<({}, i1)>", self.llvm_text(*operands.last()?)))?]);
             }
-            (b"ml_program.token", _) => return Some(self.by_rule("!ml_program.token")),
-            (b"shape.with_shape", _) => return Some(self.by_rule("!shape.value_shape")),
             (b"vector.extract", Type::Vector { shape, element, .. }) if position? >= shape.len() => {
                 return Some(vec![*element]);
             }

@@ -1,9 +1,10 @@
-//! Attributes as custom syntax writes them: without the dialect's name, the type, or the number behind an enum.
+//! Attributes and types as custom syntax writes them: without the dialect's name, the type, or the number behind an enum.
 
 use unlower_decode::{Error, Result};
-use unlower_ir::{AttrId, Attribute, Blob, Symbol, Type};
+use unlower_ir::{AttrId, Attribute, Blob, Symbol, Type, TypeId};
 
 use crate::dialects::dialect_of;
+use crate::limits;
 use crate::text::Parser;
 use crate::text::types::scalar_type;
 
@@ -52,6 +53,20 @@ impl<'s> Parser<'s, '_> {
             ("array" | "tensor", b'a' | b'd') | (_, b'#') => self.attribute(),
             _ => Err(self.text.expected(if kind == "number" { "a number" } else { "`[`" })),
         }
+    }
+
+    /// A type, or the `<…>` of the one called `name`.
+    #[inline]
+    pub(super) fn spelled_type(&mut self, name: Option<&'static str>) -> Result<TypeId> {
+        let Some(name) = name.filter(|_| self.text.peek() == b'<') else { return self.ty() };
+        let (start, body) = (self.text, self.text.bracketed()?);
+        if let Some(&known) = self.catalogue.short_types.get(&(name, body)) {
+            return Ok(known);
+        }
+        let ty = self.type_with_meaning(name.as_bytes(), Some(start), &[b"!", name.as_bytes(), body].concat())?;
+        limits::ATTRIBUTE_DEPTH.check(self.ir.context.type_extent(ty).depth.into(), start.at)?;
+        self.catalogue.short_types.insert((name, body), ty);
+        Ok(ty)
     }
 
     fn integer_list_as_tensor(&mut self, element: &str) -> Result<AttrId> {
@@ -104,7 +119,7 @@ impl<'s> Parser<'s, '_> {
             b'<' => self.text.bracketed()?,
             b'[' | b'{' if !is_in_angles => self.text.bracketed()?,
             b'"' => self.text.raw_string()?,
-            _ => self.text.word("an attribute")?,
+            _ => self.words_with_bars()?,
         };
         if let Some(&known) = self.catalogue.abbreviated.get(&(op, spelling, body)) {
             return Ok(known);
@@ -120,6 +135,13 @@ impl<'s> Parser<'s, '_> {
         let attribute = self.attribute_from(parts.concat()).map_err(|error| Error::new(start.at, error.to_string()))?;
         self.catalogue.abbreviated.insert((op, spelling, body), attribute);
         Ok(attribute)
+    }
+
+    /// `a`, or `a|b` for several bits of an enum.
+    fn words_with_bars(&mut self) -> Result<&'s [u8]> {
+        let start = self.text.at;
+        while self.text.word("an attribute").map(|_| self.text.eat(b'|'))? {}
+        Ok(&self.text.source[start..self.text.previous_end])
     }
 
     /// Parses an attribute that custom syntax only implies.

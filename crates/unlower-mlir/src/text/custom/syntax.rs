@@ -3,6 +3,7 @@
 use unlower_ir::{Context, Symbol};
 
 use super::directives::{self, Directive};
+use super::written::words;
 use crate::text::regions::RegionForm;
 use crate::versions::Versions;
 
@@ -21,6 +22,8 @@ pub(super) struct Group {
     pub arity: Arity,
     /// For results: how to get their types when the text has none.
     pub rule: Option<&'static str>,
+    /// The name of the type, where the text may give its `<…>` alone.
+    pub short_type: Option<&'static str>,
 }
 
 pub(super) struct AttributeSpec {
@@ -73,6 +76,8 @@ pub(super) struct Syntax {
     pub region_form: RegionForm,
     pub has_operand_segments: bool,
     pub has_result_segments: bool,
+    /// Whether a newer version may move its attributes into clauses that the format does not have.
+    pub may_have_clauses: bool,
     pub format: Vec<Element>,
 }
 
@@ -87,8 +92,8 @@ impl Syntax {
     ) -> Self {
         let mut syntax = Self { versions, ..Self::default() };
         let borrowed = borrowed.split(' ').filter(|item| item.starts_with(['@', '+']));
-        signature.split(' ').chain(borrowed).for_each(|item| syntax.declare(context, item));
-        syntax.format = syntax.sequence(&mut format.split(' ').peekable());
+        words(signature, |shared| shared.signature).chain(borrowed).for_each(|item| syntax.declare(context, item));
+        syntax.format = syntax.sequence(&mut words(format, |shared| shared.format).peekable());
         syntax
     }
 
@@ -102,7 +107,8 @@ impl Syntax {
             "**" => Arity::Nested(detail.unwrap_or_default()),
             _ => Arity::One,
         };
-        let group = Group { name, arity, rule: detail };
+        let short_type = detail.and_then(|detail| detail.strip_prefix("angle:"));
+        let group = Group { name, arity, rule: detail.filter(|_| short_type.is_none()), short_type };
         match (sigil, name) {
             ("%", _) => self.operands.push(group),
             ("=", _) => self.results.push(group),

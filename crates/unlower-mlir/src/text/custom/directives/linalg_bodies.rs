@@ -40,6 +40,8 @@ enum Formula {
     MultiplyAdd,
     /// `function(output, input)`
     Pool(&'static str),
+    /// A number between two bounds, drawn from a seed and the two indices.
+    Random,
 }
 
 fn formula(op: &str, function: Option<String>) -> Option<Formula> {
@@ -48,6 +50,7 @@ fn formula(op: &str, function: Option<String>) -> Option<Formula> {
     Some(match op {
         "transpose" | "broadcast" => Formula::Copy { casts: false },
         "copy" | "fill" => Formula::Copy { casts: true },
+        "fill_rng_2d" => Formula::Random,
         "elementwise" => apply(&function?),
         "elemwise_unary" => apply(function.as_deref().unwrap_or("exp")),
         "elemwise_binary" => apply(function.as_deref().unwrap_or("add")),
@@ -95,6 +98,8 @@ fn imply_indexing_maps(reading: &mut Reading<'_, '_, '_>, op: &str) -> Result<()
             return Ok(());
         }
         "elementwise" => (rank, vec![(0..rank).collect(); reading.draft.operands.len()]),
+        // An older version would take them for another attribute, and a newer one fills them in itself.
+        _ if reading.candidates.may_lack("indexing_maps", reading.parser.evidence.likely()) => return Ok(()),
         "matmul" => (3, vec![vec![0, 2], vec![2, 1], vec![0, 1]]),
         "batch_matmul" => (4, vec![vec![0, 1, 3], vec![0, 3, 2], vec![0, 1, 2]]),
         "batch_reduce_matmul" => (4, vec![vec![0, 1, 3], vec![0, 3, 2], vec![1, 2]]),
@@ -139,8 +144,54 @@ impl Scalars<'_> {
                 let factors = [self.shifted(a, zero_points.first(), ty)?, self.shifted(b, zero_points.get(1), ty)?];
                 self.function("mul", &factors).and_then(|product| self.function("add", &[output, product]))
             }
+            (Formula::Random, &[low, high, seed]) => self.random(low, high, seed).and_then(|drawn| self.cast(drawn, ty)),
             _ => None,
         }
+    }
+
+    /// Two steps of a linear congruential generator, scaled to the range. The ops are in the order that MLIR builds them.
+    fn random(&mut self, low: ValueId, high: ValueId, seed: ValueId) -> Option<ValueId> {
+        let [int, double] = [Type::int(32), Type::Float(FloatKind::F64)].map(|ty| self.body.ir.context.ty(ty));
+        let offset = self.integer(i32::MAX.into(), double)?;
+        let (column, mut state) = (self.index(1, int)?, seed);
+        for index in [self.index(0, int)?, column] {
+            state = self.function("add", &[index, state])?;
+            for (function, constant) in [("mul", 1_103_515_245), ("add", 12_345)] {
+                let constant = self.integer(constant, int)?;
+                state = self.function(function, &[state, constant])?;
+            }
+        }
+        let drawn = self.cast(state, double).and_then(|state| self.function("add", &[offset, state]))?;
+        let range = self.function("sub", &[high, low])?;
+        let per_step = self.float(2.328_306_4e-10, FloatKind::F64);
+        let step = self.function("mul", &[range, per_step])?;
+        self.function("mul", &[drawn, step]).and_then(|scaled| self.function("add", &[scaled, low]))
+    }
+
+    fn index(&mut self, dimension: i64, to: TypeId) -> Option<ValueId> {
+        let context = &mut self.body.ir.context;
+        let (dimension, ty) = (context.integer(64, dimension), context.ty(Type::Index));
+        let attributes = context.record([("dim", dimension)]);
+        let index = self.op("linalg.index", attributes, &[], ty);
+        self.cast(index, to)
+    }
+
+    fn integer(&mut self, value: i64, to: TypeId) -> Option<ValueId> {
+        let context = &mut self.body.ir.context;
+        let (value, ty) = (context.integer(64, value), context.ty(Type::int(64)));
+        let constant = self.constant(value, ty);
+        self.cast(constant, to)
+    }
+
+    fn float(&mut self, value: f64, kind: FloatKind) -> ValueId {
+        let ty = self.body.ir.context.ty(Type::Float(kind));
+        let value = self.body.ir.context.attribute(Attribute::Float { ty, bits: kind.round(value) });
+        self.constant(value, ty)
+    }
+
+    fn constant(&mut self, value: AttrId, ty: TypeId) -> ValueId {
+        let attributes = self.body.ir.context.record([("value", value)]);
+        self.op("arith.constant", attributes, &[], ty)
     }
 
     fn shifted(&mut self, value: ValueId, zero_point: Option<&ValueId>, ty: TypeId) -> Option<ValueId> {
@@ -175,10 +226,7 @@ impl Scalars<'_> {
     }
 
     fn reciprocal(&mut self, value: ValueId, kind: FloatKind) -> Option<ValueId> {
-        let ty = self.body.ir[value].ty;
-        let one = self.body.ir.context.attribute(Attribute::Float { ty, bits: kind.round(1.0) });
-        let attributes = self.body.ir.context.record([("value", one)]);
-        let one = self.op("arith.constant", attributes, &[], ty);
+        let one = self.float(1.0, kind);
         self.function("div", &[one, value])
     }
 

@@ -9,6 +9,8 @@ mod linalg;
 mod linalg_bodies;
 mod llvm;
 mod llvm_types;
+mod torch;
+mod triton;
 
 use unlower_decode::Result;
 
@@ -19,7 +21,7 @@ use super::syntax::Target;
 pub(super) type Directive = fn(&mut Reading<'_, '_, '_>, &[Target]) -> Result<()>;
 
 pub(super) fn named(name: &str) -> Option<Directive> {
-    let families = [affine::ALL, buffers::ALL, control::ALL, functions::ALL, hlo::ALL, linalg::ALL, llvm::ALL];
+    let families = [affine::ALL, buffers::ALL, control::ALL, functions::ALL, hlo::ALL, linalg::ALL, llvm::ALL, torch::ALL, triton::ALL];
     families.into_iter().flatten().find(|known| known.0 == name).map(|known| known.1)
 }
 

@@ -1,0 +1,119 @@
+//! The command line.
+
+mod analyze;
+mod export;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use serde::Serialize;
+use unlower_read::{Input, printable};
+
+use self::analyze::Analyze;
+use self::export::Export;
+use crate::analysis::buffered;
+use crate::arguments::Reading;
+use crate::{Analysis, Error, Options, mcp, report};
+
+const INPUT_HELP: &str = "MLIR, HLO, ONNX or TOSA, or a file, log or folder that holds them; `-` for standard input";
+
+/// Shows what is in ML compiler IR of any version, without LLVM.
+#[derive(Parser)]
+#[command(name = "unlower", version, args_conflicts_with_subcommands = true, arg_required_else_help = true)]
+struct CommandLine {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    analyze: Option<Analyze>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Summarise a module, or report its whole graph (the default)
+    #[command(visible_alias = "analyze-mlir-artifact")]
+    Analyze(Analyze),
+    /// Print a module as MLIR text in the generic form
+    Print {
+        #[arg(help = INPUT_HELP)]
+        input: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
+    },
+    /// Write a module's weights, its graph or its report to a file
+    #[command(visible_alias = "export-artifact")]
+    Export(Export),
+    /// Serve the Model Context Protocol on standard input and output
+    Mcp,
+    /// Print the JSON Schema of the `--json` report
+    Schema,
+}
+
+/// The outer error is the command's, and the inner one that of standard output.
+type Outcome = Result<io::Result<()>, Error>;
+
+/// Runs the `unlower` command.
+pub fn main() -> ExitCode {
+    let CommandLine { command, analyze } = CommandLine::parse();
+    let Some(command) = command.or(analyze.map(Command::Analyze)) else { return ExitCode::from(2) };
+    let (outcome, wants_json) = match &command {
+        Command::Analyze(analyze) => (analyze.run(), analyze.json),
+        Command::Print { input, reading } => (print(input, reading), false),
+        Command::Export(export) => (export.run(), export.json),
+        Command::Mcp => (mcp::serve().map(Ok), false),
+        Command::Schema => (Ok(writeln!(io::stdout(), "{:#}", report::schema())), false),
+    };
+    let failure = match outcome {
+        Ok(Ok(())) => return ExitCode::SUCCESS,
+        // The reader has seen enough, as with `| head`.
+        Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => return ExitCode::SUCCESS,
+        Ok(Err(error)) => format!("cannot write the output: {error}"),
+        Err(error) => {
+            if wants_json {
+                let _ = write_json(&error.report());
+            }
+            error.to_string()
+        }
+    };
+    let _ = writeln!(io::stderr(), "unlower: {failure}");
+    ExitCode::FAILURE
+}
+
+fn print(input: &Path, reading: &Reading) -> Outcome {
+    let analysis = read(input, &reading.options())?;
+    note(analysis.limitations());
+    Ok(analysis.write_mlir(io::stdout()))
+}
+
+fn note(limitations: &[String]) {
+    for limitation in limitations {
+        let _ = writeln!(io::stderr(), "unlower: note: {}", printable(limitation));
+    }
+}
+
+fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// The analysis is never dropped: the process is about to end, and freeing a large module takes time.
+fn read(input: &Path, options: &Options) -> Result<&'static Analysis, Error> {
+    with_input(input, |input| Analysis::new(input, options)).map(|analysis| &*Box::leak(Box::new(analysis)))
+}
+
+fn with_input<T>(path: &Path, work: impl FnOnce(Input) -> Result<T, Error>) -> Result<T, Error> {
+    let (name, input) = match is_standard_stream(path) {
+        true => ("standard input".into(), unlower_read::load_stream(io::stdin()).and_then(Input::new)),
+        false => (path.to_string_lossy(), Input::open(path)),
+    };
+    input.map_err(Error::from).and_then(work).map_err(|error| error.about(&name))
+}
+
+fn write_json(report: &impl Serialize) -> io::Result<()> {
+    buffered(io::stdout(), |out| report::write_json(report, out))
+}
+
+fn show(report: &(impl Serialize + Display), as_json: bool) -> io::Result<()> {
+    if as_json { write_json(report) } else { buffered(io::stdout(), |out| write!(out, "{report}")) }
+}

@@ -1,0 +1,75 @@
+//! A folder with a NumPy file for each tensor, and an index.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use unlower_ir::FloatKind::{F16, F32, F64};
+use unlower_read::Files;
+
+use super::elements::Stored;
+use super::output::Releasing;
+use super::tensors::{Origin, Tensor};
+use crate::analysis::buffered;
+use crate::report::write_json;
+
+const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
+const ALIGNMENT: usize = 64;
+const LONGEST_NAME: usize = 100;
+
+#[derive(Serialize)]
+struct Index<'a> {
+    schema: &'static str,
+    tensors: Vec<Entry<'a>>,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    file: String,
+    name: &'a str,
+    #[serde(flatten)]
+    origin: &'a Origin,
+}
+
+fn kind(stored: Stored) -> Option<char> {
+    match stored {
+        Stored::Bool => Some('b'),
+        Stored::Signed(_) => Some('i'),
+        Stored::Unsigned(_) => Some('u'),
+        Stored::Float(F16 | F32 | F64) => Some('f'),
+        Stored::Complex(F32 | F64) => Some('c'),
+        _ => None,
+    }
+}
+
+pub(super) fn holds(stored: Stored) -> bool {
+    kind(stored).is_some()
+}
+
+pub(super) fn write_all(tensors: &[Tensor], folder: &Path, inputs: &Files) -> io::Result<()> {
+    let digits = tensors.len().to_string().len().max(4);
+    let mut index = Index { schema: "unlower.tensors/1", tensors: Vec::new() };
+    for (number, tensor) in tensors.iter().enumerate() {
+        // The number makes it distinct, and nothing that is left of the name means anything to a file system.
+        let harmless = |character: char| if character.is_ascii_alphanumeric() { character } else { '_' };
+        let hint: String = tensor.name.chars().take(LONGEST_NAME).map(harmless).collect();
+        let file = format!("{number:0digits$}_{hint}.npy");
+        buffered(Releasing::new(File::create_new(folder.join(&file))?, inputs), |out| write(tensor, out))?;
+        index.tensors.push(Entry { file, name: &tensor.name, origin: &tensor.origin });
+    }
+    buffered(File::create_new(folder.join("index.json"))?, |out| write_json(&index, out))
+}
+
+fn write(tensor: &Tensor, out: &mut impl Write) -> io::Result<()> {
+    let stored = tensor.encoding.stored;
+    let (kind, bytes) = (kind(stored).unwrap_or('V'), stored.bytes());
+    let shape: String = tensor.shape.iter().map(|size| format!("{size},")).collect();
+    let header = format!("{{'descr': '<{kind}{bytes}', 'fortran_order': False, 'shape': ({shape})}}");
+    let before = MAGIC_AND_VERSION.len() + size_of::<u16>();
+    let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
+    out.write_all(MAGIC_AND_VERSION)?;
+    out.write_all(&(length as u16).to_le_bytes())?;
+    writeln!(out, "{header:0$}", length - 1)?;
+    tensor.write(out)
+}

@@ -7,8 +7,10 @@ mod error;
 pub mod flatbuffer;
 mod limit;
 mod notes;
+mod order;
 pub mod protobuf;
 
 pub use error::{Error, Result, excerpt};
 pub use limit::Limit;
 pub use notes::Notes;
+pub use order::topological;

@@ -3,7 +3,6 @@
 mod attributes;
 mod bodies;
 mod functions;
-mod order;
 mod outline;
 mod records;
 mod tensors;

@@ -1,10 +1,10 @@
 //! Which nodes a graph has and which names join them. This comes first, since nodes may be listed in any order.
 
-use hashbrown::HashSet;
+use hashbrown::{HashMap, HashSet};
 use unlower_decode::protobuf::{Field, Message};
-use unlower_decode::{Error, Result};
+use unlower_decode::{Error, Result, topological};
 
-use super::{order, part, text};
+use super::{part, text};
 use crate::dialect::BRANCHES;
 use crate::limits::{GRAPH_DEPTH, NAME_BYTES};
 use crate::schema::attribute::{self, Item, Kind};
@@ -102,7 +102,15 @@ impl<'a> Graph<'a> {
 
     fn sorted(mut self) -> Self {
         let given = self.given();
-        self.nodes = order::topological(self.nodes, &given);
+        let mut producers = HashMap::with_capacity(self.nodes.len());
+        for (index, node) in self.nodes.iter().enumerate() {
+            for &name in node.outputs.iter().filter(|&&name| !name.is_empty() && !given.contains(name)) {
+                producers.entry(name).or_insert(index);
+            }
+        }
+        self.nodes = topological(self.nodes, |node| {
+            node.inputs.iter().chain(&node.captures).filter_map(|name| producers.get(name).copied()).collect()
+        });
         self
     }
 

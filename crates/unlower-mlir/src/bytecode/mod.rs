@@ -55,7 +55,7 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
     let llvm = Versions::of_producer(&container.producer);
     reader.ir.habits.packs_booleans = llvm.is_some_and(|llvm| llvm <= LAST_PACKING_LLVM);
     reader.ir.habits.may_be_llvm_16 = llvm == Some(16);
-    Ok(with_limitations(reader.ir.finish_without_wrapper(), reader.notes))
+    Ok(with_limitations(reader.ir.finish(), reader.notes))
 }
 
 struct Reader<'a> {

@@ -15,6 +15,7 @@ class BoundAttribute:
     constraint: str
     """The TableGen record that defines it, where the bindings name one."""
     python_class: str
+    has_default: bool
 
 
 @dataclass(frozen=True)
@@ -33,11 +34,13 @@ def attributes_of(body: str) -> list[BoundAttribute]:
         key = re.search(r'attributes\["(\w+)"\]|"(\w+)" in self.operation.attributes', getter)
         if key and "_ods_segmented_accessor" not in getter:
             name, is_unit = key[1] or key[2], bool(key[2])
-            optional = is_unit or "return None" in getter or f'is not None: attributes["{name}"]' in body
+            may_be_absent = is_unit or "return None" in getter
+            has_default = not may_be_absent and f'is not None: attributes["{name}"]' in body
             constraint = re.search(rf"""attributes\["{name}"\] = \(.*?contains\('(?:\w+\.)?(\w+)'\)""", body, re.S)
             annotation = re.search(r"-> .*_ods_ir\.(\w+)", getter)
             python_class = "UnitAttr" if is_unit else annotation[1] if annotation else "Attribute"
-            found.append(BoundAttribute(name, optional, constraint[1] if constraint and not is_unit else "", python_class))
+            record = constraint[1] if constraint and not is_unit else ""
+            found.append(BoundAttribute(name, may_be_absent or has_default, record, python_class, has_default))
     return found
 
 

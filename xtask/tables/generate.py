@@ -93,6 +93,12 @@ class Tables:
         slots += [Slot(name, f"segments{count}") for name, count in op.segments.items()]
         self.layouts.add_from_bindings(op.name, slots, llvm, knows_defaults=op.has_builder)
 
+    def with_usual_default(self, entry: str) -> str:
+        """Bindings say that there is a default, but not which. It is that of the ops that have long had the attribute."""
+        entries = (known for syntax in self.newest_syntax.values() for known in syntax.attributes.values())
+        usual = {known for known in entries if known.startswith(f"{entry}~")}
+        return usual.pop() if len(usual) == 1 else entry
+
     def add_later_syntax(self, op: BoundOp, llvm: int) -> None:
         """After the newest release, an op keeps that release's format and takes its attributes from the bindings."""
         known = self.newest_syntax.get(op.name)
@@ -103,8 +109,11 @@ class Tables:
         bound = {attribute.name for attribute in op.attributes}
         merged = {name: entry for name, entry in known.attributes.items() if name in bound or f"${name}" in known.format}
         for attribute in op.attributes:
-            spelling = "unit" if attribute.python_class == "UnitAttr" else self.constraints.get(attribute.constraint, ("", "any"))[1]
-            merged.setdefault(attribute.name, f"@{attribute.name}?:{spelling}")
+            spelling = (
+                "unit" if attribute.python_class == "UnitAttr" else self.constraints.get(attribute.constraint, ("", "any"))[1]
+            )
+            entry = f"@{attribute.name}?:{spelling}"
+            merged.setdefault(attribute.name, self.with_usual_default(entry) if attribute.has_default else entry)
         self.syntaxes[op.name][replace(known, attributes=merged).columns()].add(llvm)
 
     def finish(self) -> None:
@@ -133,7 +142,9 @@ def main(cache: Path, out: Path) -> None:
         llvm = packages.llvm_of(archive)
         print(f"{requirement}: LLVM {llvm}", file=sys.stderr)
         for op in bound_ops(archive):
-            tables.add_bound_op(op, llvm)
+            # There is one release of torch-mlir to read, and its ops must not speak against an older LLVM.
+            for version in range(FIRST_WITH_PROPERTIES, llvm + 1) if op.name.startswith("torch.") else [llvm]:
+                tables.add_bound_op(op, version)
             if llvm > NEWEST_RELEASE:
                 tables.add_later_syntax(op, llvm)
     for file in sorted(out.glob("written_*.txt")):

@@ -41,7 +41,9 @@ def kind_of(cpp_class: str) -> str:
 def from_generated_cpp(header: str, source: str) -> Iterator[tuple[str, Layout]]:
     """Reads the order from each `readProperties`, and names and classes from the declarations."""
     names = dict(re.findall(r'^class (\w+) : public ::mlir::Op<.*?StringLiteral\("([^"]+)"\)', header, re.S | re.M))
-    fields = dict(re.findall(r"^class (\w+)GenericAdaptorBase \{\npublic:\n +struct Properties \{(.*?)^  \};", header, re.S | re.M))
+    fields = dict(
+        re.findall(r"^class (\w+)GenericAdaptorBase \{\npublic:\n +struct Properties \{(.*?)^  \};", header, re.S | re.M)
+    )
     for cpp_name, body in re.findall(r"LogicalResult (\w+)::readProperties\((.*?)^\}", source, re.S | re.M):
         classes = dict(re.findall(r"using (\w+)Ty = ([^;]+);", fields[cpp_name]))
         slots: dict[str, Slot] = {}

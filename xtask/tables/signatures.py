@@ -34,9 +34,16 @@ def arity(constraint: Record) -> str:
     return "*" if is_a(constraint, "Variadic", "VariadicRegion", "VariadicSuccessor") else "?" * is_a(constraint, "Optional")
 
 
+def cpp_class(constraint: Record) -> str:
+    return str(constraint.get("cppType") or constraint.get("cppClassName"))
+
+
 def dialect_type(records: Records, constraint: Record) -> tuple[str, bool] | None:
     """The one type of a dialect that the constraint allows: its name, and whether it has parameters."""
     base = records[constraint["baseType"]] if constraint.get("baseType") else constraint
+    if not is_a(base, "TypeDef"):
+        # A narrower constraint, such as a pointer to some types, names the class of the type.
+        base = next((known for known in records.all_of("TypeDef") if cpp_class(known) == cpp_class(base)), base)
     if not is_a(base, "TypeDef") or not base["mnemonic"]:
         return None
     return f"{records[base['dialect']]['name']}.{base['mnemonic']}", bool(base["parameters"]["args"])
@@ -119,6 +126,9 @@ def syntax_of(records: Records, op: Record) -> Syntax | None:
     for name, constraint in records.members(op["results"]):
         if {name, "results"} & spelled:
             rule = short_form(records, constraint) if name in spelled else None
+        elif arity(constraint) == "?":
+            # Only the text can say whether it is there.
+            rule = None
         else:
             rule = related_type(name, operands, traits, spelled) or fixed_type(records, constraint)
         syntax.values.append(f"={name}{arity(constraint)}" + (f":{rule}" if rule else ""))

@@ -79,7 +79,11 @@ impl<'a> Reader<'a> {
         let op = &self.container.op_names[name];
         let only = |dictionaries| vec![Reading { versions: Versions::ALL, releases: Versions::ALL, dictionaries }];
         if op.registered == Some(false) {
-            return blobs.iter().map(|blob| self.unregistered_properties(blob.clone())).collect::<Result<_>>().map(only);
+            return blobs
+                .iter()
+                .map(|blob| self.unregistered_properties(blob.clone()))
+                .collect::<Result<_>>()
+                .map(only);
         }
         let (name, mut readings) = (op.full_name(), Vec::new());
         for (versions, layout) in LAYOUTS.rows(&name) {

@@ -41,7 +41,18 @@ const KNOWN: &[&str] = &[
 
 const TORCH: &[&str] = &["tm_tensor", "torch", "torch_c"];
 const TRITON: &[&str] = &[
-    "amdg", "gluon", "nvg", "nvws", "proton", "proton_gpu", "triton_gpu", "triton_nvidia_gpu", "tt", "ttg", "tti", "ttng",
+    "amdg",
+    "gluon",
+    "nvg",
+    "nvws",
+    "proton",
+    "proton_gpu",
+    "triton_gpu",
+    "triton_nvidia_gpu",
+    "tt",
+    "ttg",
+    "tti",
+    "ttng",
 ];
 /// Of these only a few ops are known: those that Triton's IR borrows, or that had such names in Triton.
 const MET_IN_TRITON: &[&str] = &["amdgpu", "gpu", "nvgpu", "nvvm", "rocdl"];

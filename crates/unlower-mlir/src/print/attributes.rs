@@ -83,7 +83,9 @@ impl<W: Write> Speller<'_, W> {
                 }
                 self.write_char('>')
             }
-            Attribute::Dialect { meaning: Some(meaning), .. } if self.prefers_meanings() => return self.attribute(*meaning),
+            Attribute::Dialect { meaning: Some(meaning), .. } if self.prefers_meanings() => {
+                return self.attribute(*meaning);
+            }
             Attribute::Dialect { .. } if self.prefers_meanings() => {
                 return write!(self, "{}", Quoted(attribute_text(context, id, usize::MAX).as_bytes()));
             }

@@ -48,7 +48,8 @@ impl<W: Write> Speller<'_, W> {
             Type::Vector { shape, scalable, element } => {
                 self.write_str("vector<")?;
                 let joins = self.aliases.is_some_and(|aliases| aliases.joins_scalable);
-                let is_joined = |neighbour: Option<usize>| joins && neighbour.and_then(|at| scalable.get(at)) == Some(&true);
+                let is_joined =
+                    |neighbour: Option<usize>| joins && neighbour.and_then(|at| scalable.get(at)) == Some(&true);
                 for (at, (size, &is_scalable)) in shape.iter().zip(scalable).enumerate() {
                     let open = if is_scalable && !is_joined(at.checked_sub(1)) { "[" } else { "" };
                     let close = if is_scalable && !is_joined(Some(at + 1)) { "]" } else { "" };

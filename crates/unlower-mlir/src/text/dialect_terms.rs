@@ -74,7 +74,12 @@ impl<'s> Parser<'s, '_> {
     }
 
     /// The type as it is spelled, with the builtin type that it stands for, if we know one.
-    pub(super) fn type_with_meaning(&mut self, name: &[u8], body: Option<Scanner<'s>>, spelling: &[u8]) -> Result<TypeId> {
+    pub(super) fn type_with_meaning(
+        &mut self,
+        name: &[u8],
+        body: Option<Scanner<'s>>,
+        spelling: &[u8],
+    ) -> Result<TypeId> {
         let meaning = self.one_meaning_deeper(|parser| match name.strip_prefix(b"torch.") {
             Some(kind) => parser.torch_meaning(kind, body),
             None => parser.triton_meaning(name, body),

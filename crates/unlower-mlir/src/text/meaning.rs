@@ -19,7 +19,9 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn with_meaning(&mut self, term: Term<'s>) -> Result<AttrId> {
         let (dialect, kind) = str::from_utf8(term.name).unwrap_or_default().split_once('.').unwrap_or_default();
         let meaning = match term.body {
-            Some(body) => self.one_meaning_deeper(|parser| parser.reread(body, |parser| parser.body_meaning(dialect, kind)))?,
+            Some(body) => {
+                self.one_meaning_deeper(|parser| parser.reread(body, |parser| parser.body_meaning(dialect, kind)))?
+            }
             None => None,
         };
         let kind = if kind == "bounds" { hlo::BOUNDS.name } else { kind };
@@ -28,7 +30,10 @@ impl<'s> Parser<'s, '_> {
         Ok(canonical.unwrap_or_else(|| self.spelled(term.spelling).into_attribute(self.context(), meaning)))
     }
 
-    pub(super) fn one_meaning_deeper<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<Option<T>>) -> Result<Option<T>> {
+    pub(super) fn one_meaning_deeper<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
         if self.meaning_depth == DEEPEST {
             return Ok(None);
         }

@@ -5,6 +5,7 @@ use unlower_ir::{AttrId, Context, Type, TypeId};
 
 use super::Parser;
 use super::scanner::Scanner;
+use crate::versions::Versions;
 
 impl<'s> Parser<'s, '_> {
     /// `name` is the type's whole name.
@@ -30,11 +31,13 @@ impl<'s> Parser<'s, '_> {
         })
     }
 
-    /// `64x32xf16, #shared`. Older versions put `tensor<…>` around it.
+    /// `64x32xf16, #shared`. Up to 3.7 there is `tensor<…>` around it.
     fn tensor_descriptor(&mut self) -> Result<Type> {
         if self.text.is_at_token("tensor") {
+            self.evidence.observe(Versions::between(20, 23));
             return self.pointer();
         }
+        self.evidence.observe(Versions::since(23));
         let (shape, element) = (self.shape()?, self.ty()?);
         Ok(Type::MemRef { shape, element, layout: self.after(",", Self::attribute)?, space: None })
     }

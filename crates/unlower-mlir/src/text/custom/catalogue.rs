@@ -123,8 +123,7 @@ mod tests {
             .ops()
             .flat_map(|op| SYNTAX.rows(op.as_bytes()))
             .filter_map(|(_, columns)| columns.split('\t').nth(1));
-        for token in written::all().map(|entry| entry.format).chain(generated).flat_map(|format| format.split(' '))
-        {
+        for token in written::all().map(|entry| entry.format).chain(generated).flat_map(|format| format.split(' ')) {
             if let Some((name, _)) = token.split_once('(').filter(|_| token.starts_with(char::is_uppercase)) {
                 assert!(directives::named(name).is_some(), "{name}");
             }

@@ -48,9 +48,10 @@ impl<'s> Parser<'s, '_> {
                 done => return done,
             },
         };
-        // A new version adds keywords. Anything else out of place is a mistake.
+        // A new version adds keywords, or brackets around the operands. Anything else out of place is a mistake.
         let stop = Scanner { at: error.offset(), ..start };
-        let is_at_keyword = !stop.peek_word().is_empty() || stop.peek() == b'<';
+        let is_at_keyword =
+            !stop.peek_word().is_empty() || stop.peek() == b'<' || stop.peek() == b'(' && stop.at == start.at;
         if error.is_final() || !is_at_keyword || error.to_string().starts_with("expected a type") {
             return Err(error);
         }

@@ -84,8 +84,8 @@ mod tests {
     #[test]
     fn every_shared_part_exists() {
         for written in all() {
-            let mut all_words =
-                words(written.signature, |shared| shared.signature).chain(words(written.format, |shared| shared.format));
+            let mut all_words = words(written.signature, |shared| shared.signature)
+                .chain(words(written.format, |shared| shared.format));
             assert!(!all_words.any(|word| word.starts_with("..")), "{}: {}", written.dialects, written.ops);
         }
     }

@@ -144,7 +144,9 @@ impl Scalars<'_> {
                 let factors = [self.shifted(a, zero_points.first(), ty)?, self.shifted(b, zero_points.get(1), ty)?];
                 self.function("mul", &factors).and_then(|product| self.function("add", &[output, product]))
             }
-            (Formula::Random, &[low, high, seed]) => self.random(low, high, seed).and_then(|drawn| self.cast(drawn, ty)),
+            (Formula::Random, &[low, high, seed]) => {
+                self.random(low, high, seed).and_then(|drawn| self.cast(drawn, ty))
+            }
             _ => None,
         }
     }

@@ -21,7 +21,17 @@ use super::syntax::Target;
 pub(super) type Directive = fn(&mut Reading<'_, '_, '_>, &[Target]) -> Result<()>;
 
 pub(super) fn named(name: &str) -> Option<Directive> {
-    let families = [affine::ALL, buffers::ALL, control::ALL, functions::ALL, hlo::ALL, linalg::ALL, llvm::ALL, torch::ALL, triton::ALL];
+    let families = [
+        affine::ALL,
+        buffers::ALL,
+        control::ALL,
+        functions::ALL,
+        hlo::ALL,
+        linalg::ALL,
+        llvm::ALL,
+        torch::ALL,
+        triton::ALL,
+    ];
     families.into_iter().flatten().find(|known| known.0 == name).map(|known| known.1)
 }
 

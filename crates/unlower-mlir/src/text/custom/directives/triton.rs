@@ -9,6 +9,9 @@ use crate::text::custom::draft::Reading;
 use crate::text::custom::syntax::Target;
 use crate::text::locations::INHERITED;
 use crate::text::regions::RegionForm;
+use crate::versions::Versions;
+
+const HOLDER_HAS_OPERANDS: Versions = Versions::since(23);
 
 pub(super) const ALL: &[(&str, Directive)] = &[
     ("Token", token),
@@ -86,7 +89,9 @@ fn offsets(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> 
 
 fn small_integer(reading: &mut Reading<'_, '_, '_>) -> Result<i64> {
     let start = reading.parser.text;
-    i32::try_from(reading.text().integer()?).map(i64::from).map_err(|_| start.error("the number does not fit in 32 bits"))
+    i32::try_from(reading.text().integer()?)
+        .map(i64::from)
+        .map_err(|_| start.error("the number does not fit in 32 bits"))
 }
 
 /// `partition0(%a: i32) num_warps(4) {…} partition1…`, as the regions of `op`. Only isolated ones have arguments.
@@ -114,7 +119,15 @@ fn held_partitions(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Res
     reading.parser.ir.close_block(block);
     reading.text().expect(b':')?;
     reading.function_type(Target::AllOperands, Target::AllResults)?;
-    if targets.len() > 1 {
+    let (is_held, likely) = (targets.len() > 1, reading.parser.evidence.likely());
+    if is_held && !reading.draft.operands.is_empty() && !likely.without(HOLDER_HAS_OPERANDS).is_empty() {
+        reading.parser.notes.add(
+            "The text does not say which op has the operands of `ttg.warp_specialize`: \
+             they are given to its partitions, as Triton does from 3.7 on"
+                .to_owned(),
+        );
+    }
+    if is_held {
         reading.draft.operands.drain(..).try_for_each(|operand| reading.parser.add_operand(holder, operand.1))?;
     }
     Ok(())

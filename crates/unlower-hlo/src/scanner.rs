@@ -72,15 +72,15 @@ impl<'a> Scanner<'a> {
         self.start() == self.text.len()
     }
 
-    /// A comment that is not closed runs to the end.
+    /// Says whether there was a whole comment to skip.
     fn skip_comment(&mut self) -> bool {
         let length = match self.rest() {
-            [b'/', b'/', inside @ ..] => memchr(b'\n', inside).map(|end| end + 2),
+            [b'/', b'/', inside @ ..] => Some(2 + memchr(b'\n', inside).unwrap_or(inside.len())),
             [b'/', b'*', inside @ ..] => memmem::find(inside, b"*/").map(|end| end + 4),
-            _ => return false,
+            _ => None,
         };
-        self.at += length.unwrap_or(self.rest().len());
-        true
+        self.at += length.unwrap_or(0);
+        length.is_some()
     }
 
     #[inline]
@@ -232,6 +232,7 @@ impl<'a> Scanner<'a> {
                     continue;
                 }
                 b'/' if self.skip_comment() => continue,
+                b'/' if self.rest().starts_with(b"/*") => break,
                 _ => {}
             }
             self.at += 1;

@@ -16,7 +16,7 @@ const PLAIN: &str = "algorithm alias_passthrough_params allow_spmd_sharding_prop
     allow_spmd_sharding_propagation_to_parameters api_version async_execution_thread async_group_id \
     async_wrapped_opcode batch_group_count block_scaling_config buffer_donor channel_id collapsed_slice_dims \
     constrain_layout convolution_kind cross_program_prefetch_index custom_call_has_side_effect custom_call_target \
-    delta device_type dimensions direction distribution dynamic_slice_sizes epsilon execution_thread exponent_bits \
+    delta device_assignment device_type dimensions direction distribution dynamic_slice_sizes epsilon execution_thread exponent_bits \
     feature_group_count feature_index fft_length fft_type has_dynamic_root index index_vector_dim indices_are_sorted \
     infeed_config inferred_dimension input_batching_dims inserted_window_dims iota_dimension is_associative \
     is_composite is_cross_program_prefetch is_host_transfer is_reverse is_scheduled is_stable k kind largest \

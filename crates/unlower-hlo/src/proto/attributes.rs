@@ -22,7 +22,7 @@ const ALGORITHMS: &str = "unset dot_any_f8_any_f8_f32 dot_any_f8_any_f8_f32_fast
     dot_bf16_bf16_fp8x3 dot_bf16_bf16_fp8x4";
 const API_VERSIONS: &str = "API_VERSION_UNSPECIFIED API_VERSION_ORIGINAL API_VERSION_STATUS_RETURNING \
     API_VERSION_STATUS_RETURNING_UNIFIED API_VERSION_TYPED_FFI";
-const FLAGS: [(u32, &str); 9] = [
+const FLAGS: [(u32, &str); 8] = [
     (47, "is_host_transfer"),
     (60, "is_stable"),
     (65, "custom_call_has_side_effect"),
@@ -31,7 +31,6 @@ const FLAGS: [(u32, &str); 9] = [
     (71, "use_global_device_ids"),
     (89, "is_composite"),
     (94, "is_reverse"),
-    (100, "has_dynamic_root"),
 ];
 const STRINGS: [(u32, &str); 3] = [(22, "outfeed_config"), (27, "infeed_config"), (28, "custom_call_target")];
 /// The thread on which everything runs, unless it says otherwise.
@@ -138,6 +137,7 @@ impl Spelled {
                 self.add("k", fields.integer(81)?);
                 self.add("largest", fields.boolean(85)?);
             }
+            b"collective-broadcast" | b"collective-reduce" => self.add("has_dynamic_root", fields.boolean(100)?),
             b"scan" => self.add("num_carries", fields.integer(95)?),
             b"shuffle" if fields.record(103)?.has(1) => {
                 self.add("mode", "rotate");
@@ -295,7 +295,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A string that is either in `payload` or shared through the module.
-    fn payload(&self, payload: Record<'a>) -> Result<&'a [u8]> {
+    pub(super) fn payload(&self, payload: Record<'a>) -> Result<&'a [u8]> {
         if !payload.has(2) {
             return payload.bytes(1);
         }
@@ -334,6 +334,9 @@ impl<'a> Reader<'a> {
         spelled.message("buffer_donor", module, 18, |donors| {
             let donors = donors.map(1, |donor| Ok(format!("({}, {})", donor.integer(1)?, integers(donor, 2)?)))?;
             Ok(format!("{{ {} }}", donors.join(", ")))
+        })?;
+        spelled.message("device_assignment", module, 15, |assignment| {
+            assignment.map(3, |partition| integers(partition, 1)).map(|partitions| braced(partitions, ","))
         })?;
         spelled.message("frontend_attributes", module, 19, spelling::frontend_attributes)?;
         spelled.backend_config(module.bytes(25)?);

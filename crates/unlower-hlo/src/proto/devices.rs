@@ -5,7 +5,7 @@ use unlower_decode::{Error, Result};
 use super::metadata::metadata_text;
 use super::record::{Record, variant_name};
 use super::spelling::{braced, integers, rows};
-use crate::limits::{NESTING, RANK};
+use crate::limits::{ATTRIBUTE_GROWTH, NESTING};
 use crate::shape::{joined, tuple_separator};
 
 const KINDS: &str = "replicated maximal tuple other manual unknown unreduced";
@@ -36,7 +36,7 @@ pub(super) fn sharding(sharding: Record<'_>, depth: usize) -> Result<String> {
     if sharding.boolean(11)? {
         text += &format!(" shard_{} {}", sharding.variant(13, "as like")?, sharding.integer(12)?);
     }
-    match &sharding.map(7, |metadata| metadata_text(metadata, true))?[..] {
+    match &sharding.map(7, metadata_text)?[..] {
         [] => {}
         [only] => text += &format!(" metadata={only}"),
         several => text += &format!(" metadata={}", braced(several, ", ")),
@@ -58,10 +58,14 @@ fn iota(record: Record<'_>, number: u32) -> Result<String> {
 struct Mesh {
     text: String,
     axes: Vec<String>,
+    /// The size of the message that has the mesh, and of the text that its references to axes have made.
+    holder_bytes: usize,
+    spelled_bytes: usize,
 }
 
 impl Mesh {
-    fn of(mesh: Record<'_>) -> Result<Self> {
+    fn of(holder: Record<'_>, number: u32) -> Result<Self> {
+        let (mesh, holder_bytes) = (holder.record(number)?, holder.message.bytes().len());
         let axes = mesh.map(1, |axis| Ok((format!("'{}'", axis.bytes(1)?.escape_ascii()), axis.integer(2)?)))?;
         let mut text = format!("mesh[{}]", joined(axes.iter().map(|(name, size)| format!("{name}={size}")), ","));
         let devices = mesh.integers(2)?;
@@ -73,16 +77,16 @@ impl Mesh {
             }
             [] => {}
         }
-        Ok(Self { text, axes: axes.into_iter().map(|axis| axis.0).collect() })
+        Ok(Self { text, axes: axes.into_iter().map(|axis| axis.0).collect(), holder_bytes, spelled_bytes: 0 })
     }
 
-    /// The axes that a field of `record` refers to. `count` is how many the whole attribute has had.
-    fn axes(&self, record: Record<'_>, number: u32, count: &mut usize) -> Result<Vec<String>> {
+    /// The axes that a field of `record` refers to.
+    fn axes(&mut self, record: Record<'_>, number: u32) -> Result<Vec<String>> {
         record.map(number, |axis| {
-            *count += 1;
-            RANK.check(*count, axis.offset())?;
             let name = usize::try_from(axis.integer(1)?).ok().and_then(|index| self.axes.get(index));
             let name = name.ok_or_else(|| Error::new(axis.offset(), "the mesh lacks this axis"))?;
+            self.spelled_bytes += name.len();
+            ATTRIBUTE_GROWTH.check(self.spelled_bytes / self.holder_bytes, axis.offset())?;
             Ok(rows(axis, 2, [1, 2])?
                 .last()
                 .map_or_else(|| name.clone(), |[before, size]| format!("{name}:({before}){size}")))
@@ -91,15 +95,15 @@ impl Mesh {
 }
 
 fn named_sharding(sharding: Record<'_>) -> Result<String> {
-    let (mesh, count) = (Mesh::of(sharding.record(2)?)?, &mut 0);
+    let mut mesh = Mesh::of(sharding, 2)?;
     let dimensions = sharding.map(3, |dimension| {
         let open = (!dimension.boolean(2)?).then(|| "?".to_owned());
-        Ok(braced(mesh.axes(dimension, 1, count)?.into_iter().chain(open), ", "))
+        Ok(braced(mesh.axes(dimension, 1)?.into_iter().chain(open), ", "))
     })?;
     let reduction = if sharding.has(8) { sharding.variant(8, "sum max min")? } else { String::new() };
     let mut groups = Vec::new();
     for (number, name, prefix) in [(4, "replicated", ""), (5, "unreduced", reduction.as_str()), (7, "manual", "")] {
-        groups.extend(Some((name, prefix, mesh.axes(sharding, number, count)?)).filter(|group| !group.2.is_empty()));
+        groups.extend(Some((name, prefix, mesh.axes(sharding, number)?)).filter(|group| !group.2.is_empty()));
     }
     let mut parts = vec![mesh.text.clone()];
     match (&dimensions[..], &groups[..]) {
@@ -112,7 +116,7 @@ fn named_sharding(sharding: Record<'_>) -> Result<String> {
         }
     }
     if sharding.has(6) {
-        parts.push(format!("metadata={}", braced(sharding.map(6, |metadata| metadata_text(metadata, true))?, ", ")));
+        parts.push(format!("metadata={}", braced(sharding.map(6, metadata_text)?, ", ")));
     }
     Ok(braced(parts, ", "))
 }
@@ -126,8 +130,9 @@ pub(super) fn replica_groups(instruction: Record<'_>) -> Result<String> {
     }
     if instruction.has(93) {
         let groups = instruction.record(93)?;
-        let mesh = Mesh::of(groups.record(1)?)?;
-        return Ok(format!("{} {}", mesh.text, braced(mesh.axes(groups, 2, &mut 0)?, ",")));
+        let mut mesh = Mesh::of(groups, 1)?;
+        let axes = mesh.axes(groups, 2)?;
+        return Ok(format!("{} {}", mesh.text, braced(axes, ",")));
     }
     let (holder, number) = if list.has(1) { (list, 1) } else { (instruction, 49) };
     holder.map(number, |group| integers(group, 1)).map(|groups| braced(groups, ","))

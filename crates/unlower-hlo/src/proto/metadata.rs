@@ -6,8 +6,8 @@ use unlower_ir::LocId;
 
 use super::Reader;
 use super::record::{Record, note_unread};
+use super::spelling::{braced, integers};
 use crate::escape::quoted;
-use crate::shape::joined;
 use crate::sources::{Lines, Origin};
 
 #[derive(Clone, Copy)]
@@ -33,7 +33,11 @@ const FIELDS: [(u32, &str, Kind, bool); 11] = [
 ];
 
 /// `{op_type="Add" op_name="a"}`
-pub(super) fn metadata_text(metadata: Record<'_>, with_location: bool) -> Result<String> {
+pub(super) fn metadata_text(metadata: Record<'_>) -> Result<String> {
+    spelled_fields(metadata, true).map(|parts| braced(parts, " "))
+}
+
+fn spelled_fields(metadata: Record<'_>, with_location: bool) -> Result<Vec<String>> {
     let mut parts = Vec::new();
     for (number, name, kind, _) in
         FIELDS.into_iter().filter(|field| metadata.has(field.0) && (with_location || !field.3))
@@ -41,10 +45,10 @@ pub(super) fn metadata_text(metadata: Record<'_>, with_location: bool) -> Result
         parts.push(match kind {
             Kind::Text => format!("{name}={}", quoted(metadata.bytes(number)?)),
             Kind::Integer => format!("{name}={}", metadata.integer(number)?),
-            Kind::Integers => format!("{name}={{{}}}", joined(metadata.integers(number)?, ",")),
+            Kind::Integers => format!("{name}={}", integers(metadata, number)?),
         });
     }
-    Ok(format!("{{{}}}", parts.join(" ")))
+    Ok(parts)
 }
 
 impl<'a> Reader<'a> {
@@ -62,14 +66,20 @@ impl<'a> Reader<'a> {
                 17 => origin.lines.end_line = field.integer()?,
                 18 => origin.lines.column = field.integer()?,
                 19 => origin.lines.end_column = field.integer()?,
-                1 | 5 | 12 | 16 => has_others = true,
+                1 | 5 | 12 | 16 | 20 => has_others = true,
                 // Which pass made the instruction, and its sizes: XLA's own bookkeeping, which its text lacks too.
                 6..=9 | 13 => {}
                 _ => note_unread(&field, "OpMetadata", &mut self.graph.notes),
             }
         }
         if has_others {
-            let text = metadata_text(Record::of(metadata)?, false)?;
+            let metadata = Record::of(metadata)?;
+            let mut parts = spelled_fields(metadata, false)?;
+            if metadata.has(20) {
+                parts.push(format!("metadata_payload={}", quoted(self.payload(metadata.record(20)?)?)));
+            }
+            let text = braced(parts, " ");
+            self.spend(text.len(), metadata.offset())?;
             self.entries.push(self.graph.attribute(b"metadata", text.as_bytes()));
         }
         Ok(self.frames.location(&mut self.graph, &origin))

@@ -84,7 +84,7 @@ impl<'a> Reader<'a> {
         module.note_unknown(
             "HloModuleProto",
             &mut self.graph.notes,
-            |number| matches!(number, 1..=8 | 11 | 12 | 14 | 17..=19 | 21..=23 | 25),
+            |number| matches!(number, 1..=8 | 11 | 12 | 14 | 15 | 17..=19 | 21..=23 | 25),
         );
         self.stack_frames(module.record(17)?)?;
         self.payloads = module.fields(22).map(|field| field.bytes()).collect::<Result<_>>()?;

@@ -153,7 +153,7 @@ pub(super) fn block_scaling(config: Record<'_>) -> Result<String> {
 /// `{({"a" {0}}, {})}`: for each array in the result, the one that it was before optimisation.
 pub(super) fn origin(value: Record<'_>) -> Result<String> {
     if value.boolean(2)? {
-        return Ok("{[synthetic_call]}".to_owned());
+        return Ok("{()}".to_owned());
     }
     let (mut text, mut previous) = (String::new(), Vec::new());
     value.map(1, |element| {
@@ -174,5 +174,6 @@ pub(super) fn origin(value: Record<'_>) -> Result<String> {
         previous = path;
         Ok(())
     })?;
-    Ok(format!("{{{text}{}}}", ")".repeat(previous.len())))
+    let calls = if value.has(3) { format!(",[{}]", quoted(value.bytes(3)?)) } else { String::new() };
+    Ok(format!("{{{text}{}{calls}}}", ")".repeat(previous.len())))
 }

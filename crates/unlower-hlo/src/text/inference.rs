@@ -7,7 +7,7 @@ use crate::element::Element;
 use crate::graph::Graph;
 use crate::limits::{INFERRED_SHAPE_BYTES, NESTING, RANK};
 use crate::opcodes;
-use crate::shape::{Array, Size};
+use crate::shape::{Array, Layout, Size};
 
 impl Graph {
     /// The shape of the instruction at `offset`; unknown, with a note, if there is no rule for it here.
@@ -53,9 +53,7 @@ impl Graph {
 
     fn inferred_array(&self, opcode: &[u8], types: &[TypeId], attributes: AttrId) -> Option<Array> {
         let (context, first) = (&self.builder.context, self.array_of(*types.first()?)?);
-        let integers =
-            |within, name| context.entry(within, name).map_or(Some(Vec::new()), |list| context.as_integers(list));
-        let list = |name| integers(attributes, name);
+        let list = |name| context.entry(attributes, name).map_or(Some(Vec::new()), |list| context.as_integers(list));
         let with_element = |element: Option<&'static Element>| Some(Array { element: element?, ..(*first).clone() });
         let with_parts =
             |is_complex| Element::find(|other| (other.scalar, other.is_complex) == (first.element.scalar, is_complex));
@@ -63,17 +61,8 @@ impl Graph {
             b"compare" | b"is-finite" => return with_element(Element::named(b"pred")),
             b"abs" | b"real" | b"imag" => return with_element(with_parts(false)),
             b"complex" => return with_element(with_parts(true)),
-            b"transpose" => picked(&first, &list("dimensions")?)?,
+            b"transpose" => return transposed(&first, &list("dimensions")?),
             b"reduce" if types.len() == 2 => others(&first, &list("dimensions")?),
-            b"dynamic-slice" => list("dynamic_slice_sizes")?.into_iter().map(fixed).collect::<Option<_>>()?,
-            b"slice" => {
-                let slice = context.entry(attributes, "slice")?;
-                let [starts, limits, strides] = ["start", "limit", "stride"].map(|name| integers(slice, name));
-                let size = |((start, limit), stride): ((i64, i64), i64)| {
-                    fixed(limit.checked_sub(start)?.checked_add(stride)?.checked_sub(1)?.checked_div(stride)?)
-                };
-                starts?.into_iter().zip(limits?).zip(strides?).map(size).collect::<Option<_>>()?
-            }
             b"concatenate" => {
                 let (axis, mut sizes) = (usize::try_from(*list("dimensions")?.first()?).ok()?, first.sizes.clone());
                 let add = |total: i64, &ty: &TypeId| match self.array_of(ty)?.sizes.get(axis)? {
@@ -96,8 +85,12 @@ impl Graph {
     }
 }
 
-fn fixed(size: i64) -> Option<Size> {
-    (size >= 0).then_some(Size::Fixed(size))
+/// XLA permutes the layout with the sizes, so that no data moves.
+fn transposed(array: &Array, axes: &[i64]) -> Option<Array> {
+    let old = array.layout.as_ref().filter(|layout| layout.minor_to_major.len() == axes.len())?;
+    let moved = |axis| axes.iter().position(|other| other == axis).map(|place| place as i64);
+    let layout = Layout { minor_to_major: old.minor_to_major.iter().map(moved).collect::<Option<_>>()?, ..old.clone() };
+    Some(Array { element: array.element, sizes: picked(array, axes)?, layout: Some(layout) })
 }
 
 fn picked(array: &Array, axes: &[i64]) -> Option<Vec<Size>> {

@@ -125,7 +125,10 @@ impl<'a> Reader<'a> {
             (None, Some(number)) => self.implied_parameter(name, ty, number, start)?,
             (None, None) => return Err(undefined(name, start)),
         };
+        let mut depth = 0;
         while self.scanner.eat(b'#') {
+            depth += 1;
+            NESTING.check(depth, start)?;
             let index = self.scanner.integer()?;
             value = self.implied_element(value, index, start)?;
         }

@@ -184,7 +184,9 @@ impl Reader<'_> {
             if is_root && marked_root.replace(value).is_some() {
                 return Err(Error::new(start, "a computation has only one ROOT"));
             }
-            if if self.loose_parameter.is_some() { self.scanner.is_at_end() } else { self.scanner.eat(b'}') } {
+            let is_last =
+                if self.loose_parameter.is_some() { self.scanner.is_at_end() } else { self.scanner.eat(b'}') };
+            if is_last {
                 break value;
             }
         };

@@ -26,6 +26,7 @@ use crate::schema::Schema;
 struct Reader<'a> {
     file: &'a Bytes,
     schema: Schema,
+    packs_floats: bool,
     outline: &'a Outline<'a>,
     budget: Budget,
     module: Builder,
@@ -45,8 +46,16 @@ pub fn read(file: &Bytes) -> Result<(Module, String)> {
     let (root, mut notes, mut budget) = (Table::root(file)?, Notes::default(), Budget::new(file.len()));
     let (schema, version) = version::identify(root, &mut notes)?;
     let outline = Outline::of(root, schema, &mut budget)?;
-    let mut reader =
-        Reader { file, schema, outline: &outline, budget, module: Builder::default(), notes, scopes: Vec::new() };
+    let mut reader = Reader {
+        file,
+        schema,
+        packs_floats: version::packs_floats(root)?,
+        outline: &outline,
+        budget,
+        module: Builder::default(),
+        notes,
+        scopes: Vec::new(),
+    };
     reader.module.context.share_labels_with(file.clone());
 
     let root = reader.op("builtin.module", &[], Vec::new(), (0, LocId::UNKNOWN))?;

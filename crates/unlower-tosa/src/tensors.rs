@@ -161,10 +161,16 @@ impl<'a> Reader<'a> {
             let name = context.symbol(table.text(NAME)?);
             return Ok(context.attribute(Attribute::Resource { ty, name }));
         }
-        let bits = element.stored_bits();
-        let needed = (u128::from(count) * u128::from(bits)).div_ceil(8);
+        let size_at = |bits: u32| (u128::from(count) * u128::from(bits)).div_ceil(8);
+        let fits = |bits| (size_at(bits)..=size_at(bits).next_multiple_of(ALIGNMENT)).contains(&(place.len() as u128));
+        // Some writers give each narrow float a byte. In a small tensor, padding may hide which it is.
+        let bits = match element.stored_bits() {
+            bits @ ..8 if matches!(element, Element::Float(_)) && fits(8) && !(self.packs_floats && fits(bits)) => 8,
+            bits => bits,
+        };
+        let needed = size_at(bits);
         let wrong_size = || error(table, &format!("has {} bytes of data, and its type needs {needed}", place.len()));
-        if !(needed..=needed.next_multiple_of(ALIGNMENT)).contains(&(place.len() as u128)) {
+        if !fits(bits) {
             return Err(wrong_size());
         }
         self.budget.spend(place.len(), table.offset)?;

@@ -8,6 +8,8 @@ use crate::tables::{Fields, block, compatibility, graph, region, version};
 
 /// Bit 1 is for block-scaled types, and bit 2 for casts from unsigned integers.
 const KNOWN_FEATURES: u64 = 0b111;
+/// A release of TOSA's tools.
+const FIRST_TO_PACK_FLOATS: [i64; 3] = [2026, 2, 1];
 
 /// The schema, and the version as TOSA's tools spell it: `1.1.0d` is a draft.
 pub(crate) fn identify(root: Table<'_>, notes: &mut Notes) -> Result<(Schema, String)> {
@@ -41,6 +43,13 @@ pub(crate) fn identify(root: Table<'_>, notes: &mut Notes) -> Result<(Schema, St
         ));
     }
     Ok((schema, version))
+}
+
+/// Whether the writer is known to pack floats of four and six bits. Earlier ones give each a byte.
+pub(crate) fn packs_floats(root: Table<'_>) -> Result<bool> {
+    let Some(writer) = root.table(graph::SOFTWARE_VERSION)? else { return Ok(false) };
+    let [year, month, patch] = version::NUMBERS.map(|slot| writer.signed(slot));
+    Ok([year?, month?, patch?] >= FIRST_TO_PACK_FLOATS)
 }
 
 /// Drafts with other numbers for the element types have the same versions as later files, but no list of shapes.

@@ -13,7 +13,7 @@ use bytes::Bytes;
 use hashbrown::HashMap;
 use unlower_decode::protobuf::Message;
 use unlower_decode::{Error, Notes, Result};
-use unlower_ir::{AttrId, Builder, Label, LocId, Module};
+use unlower_ir::{AttrId, Attribute, Builder, Label, LocId, Module, Symbol};
 
 use crate::schema::{self, model};
 
@@ -29,7 +29,7 @@ struct Reader<'a> {
     /// A reference to each local function.
     callees: HashMap<functions::Key, AttrId>,
     /// The location that each stack trace gave.
-    traces: HashMap<unlower_ir::Symbol, LocId>,
+    traces: HashMap<Symbol, LocId>,
     unknown_attributes: u32,
     sparse_coordinates: usize,
 }
@@ -101,7 +101,7 @@ impl<'a> Reader<'a> {
     fn unknown_attribute(&mut self, why: String) -> AttrId {
         self.notes.add(why);
         self.unknown_attributes += 1;
-        self.module.context.attribute(unlower_ir::Attribute::Unknown { id: self.unknown_attributes })
+        self.module.context.attribute(Attribute::Unknown { id: self.unknown_attributes })
     }
 }
 

@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use unlower_decode::protobuf::{Field, Message};
 use unlower_decode::{Error, Result, excerpt};
-use unlower_ir::{AttrId, Attribute, Blob, Dense, Type, TypeId};
+use unlower_ir::{AttrId, Attribute, Blob, Dense, ScalarKind, Type, TypeId};
 
 use super::records::Entries;
 use super::{Reader, integer, integers, part, text};
@@ -131,14 +131,15 @@ impl<'a> Reader<'a> {
                 }
             },
             Some(raw) => self.file.slice(raw.range()),
-            None => self.listed_data(stored, scalar.bytes(), matches!(scalar, unlower_ir::ScalarKind::Float(_)))?,
+            None => self.listed_data(stored, scalar.bytes(), matches!(scalar, ScalarKind::Float(_)))?,
         };
-        let wrong_size = stored.error(&format!("has {} bytes of data, and its type needs {needed}", data.len()));
-        if data.len() as u128 != needed {
-            return Err(wrong_size);
+        let size = data.len();
+        let wrong_size = || stored.error(&format!("has {size} bytes of data, and its type needs {needed}"));
+        if size as u128 != needed {
+            return Err(wrong_size());
         }
         let data = if bits < 8 { Blob::from_packed(data, bits as u8, count as usize) } else { Blob::new(data) };
-        let dense = Dense::new(ty, scalar, is_complex, count, data).ok_or(wrong_size)?;
+        let dense = Dense::new(ty, scalar, is_complex, count, data).ok_or_else(wrong_size)?;
         Ok(self.module.context.attribute(Attribute::Dense(Box::new(dense))))
     }
 

@@ -33,7 +33,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { arguments } => {
             tools::python()?;
-            tools::debian_programs(&tools::MLIR_OPTS)?;
+            tools::debian_programs(&tools::FOR_TESTS)?;
             run(cargo("test --workspace --locked").args(arguments))
         }
         Task::Lint => {

@@ -10,8 +10,12 @@ use anyhow::{Context, Result, ensure};
 use crate::run;
 
 /// Programs, each with its Debian package.
-pub const MLIR_OPTS: [(&str, &str); 3] =
-    [("mlir-opt-16", "mlir-16-tools"), ("mlir-opt-19", "mlir-19-tools"), ("mlir-opt-22", "mlir-22-tools")];
+pub const FOR_TESTS: [(&str, &str); 4] = [
+    ("mlir-opt-16", "mlir-16-tools"),
+    ("mlir-opt-19", "mlir-19-tools"),
+    ("mlir-opt-22", "mlir-22-tools"),
+    ("dot", "graphviz"),
+];
 
 /// The tests look for it here.
 const ENVIRONMENT: &str = "target/tools/python";
@@ -25,8 +29,8 @@ fn output(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
 
 /// Installs the packages of those programs that are missing.
 pub fn debian_programs(programs: &[(&str, &str)]) -> Result<()> {
-    let missing: Vec<&str> =
-        programs.iter().filter(|(program, _)| output(program, &["--version"]).is_none()).map(|pair| pair.1).collect();
+    let is_missing = |program: &str| Command::new(program).arg("--version").output().is_err();
+    let missing: Vec<&str> = programs.iter().filter(|pair| is_missing(pair.0)).map(|pair| pair.1).collect();
     if missing.is_empty() {
         return Ok(());
     }

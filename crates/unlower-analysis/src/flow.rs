@@ -5,10 +5,8 @@
 //! single elements rather than the operands themselves, so they have no flow.
 
 use hashbrown::HashMap;
+use unlower_eval::{Interface, SymbolTable, exits};
 use unlower_ir::{BlockId, Module, OpId, ValueId};
-
-use crate::functions::exits;
-use crate::{Interface, SymbolTable};
 
 /// How an op passes values through its regions.
 #[derive(Clone, Copy)]

@@ -1,6 +1,6 @@
 //! An op in a custom syntax that we do not know. It keeps its results, operands, regions and location.
 //!
-//! Printers put an op on one line and open each region at the end of a line, which tells where the op ends.
+//! Printers put nearly every op on one line and open each region at the end of a line, which tells where the op ends.
 
 use unlower_decode::{Result, excerpt};
 use unlower_ir::{LocId, NamedAttribute, OpId, Symbol, Type, TypeId};
@@ -28,13 +28,17 @@ impl<'s> Parser<'s, '_> {
     pub(super) fn unknown_op(&mut self, name: Symbol, result_count: usize, why: &str) -> Result<OpId> {
         let (start, op, mut sighted) = (self.text, self.ir.add_op(name, LocId::UNKNOWN), Sighted::default());
         limits::UNTYPED_RESULTS.check(result_count, start.at)?;
-        while !sighted.closers.is_empty() || !self.is_at_end_of_op() {
+        while !sighted.closers.is_empty() || !self.is_at_end_of_op() || self.is_at_continued_line() {
             self.sight(op, &mut sighted)?;
         }
         self.unknown_ops += 1;
         let Sighted { mut operands, arguments, labels, mut attributes, results, .. } = sighted;
-        // With no region to define them, these names were operands after all.
-        operands.extend(arguments.into_iter().map(|(_, operand)| operand));
+        // With no region to define them, these names were operands after all, or the parameters of a declaration.
+        let is_declaration = result_count == 0
+            && (start.peek() == b'@' || matches!(start.peek_word(), b"private" | b"public" | b"nested"));
+        let is_parameter = |argument: &Argument<'_>| is_declaration && argument.ty != TypeId::UNKNOWN;
+        operands
+            .extend(arguments.into_iter().filter(|(argument, _)| !is_parameter(argument)).map(|(_, operand)| operand));
         operands.sort_by_key(|operand| operand.at);
         operands.into_iter().try_for_each(|operand| self.add_operand(op, operand))?;
         let results = results.filter(|types| types.len() == result_count);
@@ -50,6 +54,24 @@ impl<'s> Parser<'s, '_> {
 
     pub(super) fn is_at_end_of_op(&self) -> bool {
         !self.text.is_on_same_line() || self.text.peek() == b'}' || self.text.peek_word() == b"loc"
+    }
+
+    /// Whether the line before cannot end an op, or this one cannot start one.
+    fn is_at_continued_line(&self) -> bool {
+        let (before, word) = (&self.text.source[..self.text.previous_end], self.text.peek_word());
+        let is_open = [&b"="[..], b",", b":", b"->"].iter().any(|ending| before.ends_with(ending));
+        let is_of_result_names = |byte: &&u8| byte.is_ascii_alphanumeric() || b"%_.$-:, ".contains(byte);
+        !self.text.is_on_same_line()
+            && match self.text.peek() {
+                0 | b'}' => false,
+                b'(' | b'[' | b'<' | b':' | b',' | b'=' | b'-' => true,
+                b'%' => self.text.rest().iter().find(|byte| !is_of_result_names(byte)) != Some(&b'='),
+                _ if word == b"loc" => false,
+                _ => {
+                    is_open
+                        || !word.is_empty() && !word.contains(&b'.') && b"([".contains(&self.text.peek_at(word.len()))
+                }
+            }
     }
 
     /// Takes one token or one larger part that we recognise.

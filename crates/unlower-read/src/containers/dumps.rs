@@ -79,7 +79,7 @@ pub(super) fn pass_in_header(header: &[u8]) -> Option<Pass> {
 
 /// How much of `text` is one dump. A log has the compiler's messages and its output between the dumps.
 ///
-/// A printer indents all of an op but its first line, its labels and its closing braces. Aliases and resources may
+/// A printer indents all of an op but its first line, its labels and its closing brackets. Aliases and resources may
 /// follow; after an empty line, aliases belong to something else.
 fn dump_length(text: &[u8]) -> usize {
     let (mut length, mut has_op, mut follows_gap) = (0, false, false);
@@ -87,7 +87,10 @@ fn dump_length(text: &[u8]) -> usize {
         let is_gap = line.trim_ascii().is_empty();
         match line {
             _ if is_gap => {}
-            [b' ' | b'\t' | b'}' | b'^', ..] | [b'/', b'/', ..] | [b'{', b'-', b'#', ..] | [b'#', b'-', b'}', ..] => {}
+            [b' ' | b'\t' | b'}' | b']' | b')' | b'>' | b'^', ..]
+            | [b'/', b'/', ..]
+            | [b'{', b'-', b'#', ..]
+            | [b'#', b'-', b'}', ..] => {}
             [b'#' | b'!', ..] if !(has_op && follows_gap) => {}
             _ if !has_op => has_op = true,
             _ => break,

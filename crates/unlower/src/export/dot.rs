@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use unlower_analysis::SymbolTable;
+use unlower_eval::SymbolTable;
 use unlower_ir::{BlockId, Module, OpId, Owner, ValueId};
 use unlower_mlir::print::type_text;
 use unlower_read::printable;

@@ -8,7 +8,8 @@ use hashbrown::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use unlower_analysis::{Flows, SymbolTable};
+use unlower_analysis::Flows;
+use unlower_eval::SymbolTable;
 use unlower_ir::{AttrId, Attribute, LocId, Module, OpId, ValueId};
 
 use super::attributes::AttributeEntry;

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use unlower_analysis::{Interface, Sources, functions, is_entry_point};
+use unlower_analysis::Sources;
+use unlower_eval::{Interface, functions, is_entry_point};
 use unlower_ir::{Attribute, Module, OpId, Symbol, Type, TypeId, ValueId};
 use unlower_mlir::print::type_text;
 

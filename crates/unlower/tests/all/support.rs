@@ -98,6 +98,7 @@ pub fn graph(analysis: &Analysis) -> Vec<Value> {
         let node = &mut nodes[index];
         let op = node["op"].to_string();
         if parent.contains("linalg.")
+            || parent.contains("vector.mask")
             || parent.ends_with(".reduce\"")
             || op.contains("yield")
             || op.contains("in_parallel")

@@ -54,6 +54,26 @@ fn an_unknown_syntax_keeps_operands_results_regions_and_location() {
 }
 
 #[test]
+fn an_unknown_syntax_may_run_over_several_lines() {
+    let report = report(
+        "acme.import private @g(%buffer : i32)
+         func.func @f(%x: f32, %y: f32) {
+           %0:2 = acme.assume
+               %x<min = 0>,
+               %y<min = 1>
+             : f32, f32
+           %1 = acme.run(%0#1) : (f32) -> f32 =
+               (%inner: f32) {
+             acme.done %inner
+           }
+           return
+         }",
+    );
+    let operands = ["acme.import", "acme.assume", "acme.run", "acme.done"].map(|op| &node(&report, op)["operands"]);
+    assert_eq!(json!(operands), json!([[], [0, 1], [3], [5]]));
+}
+
+#[test]
 fn a_new_keyword_on_a_known_op_costs_only_that_op() {
     let report = report("func.func @f(%x: f32) -> f32 {\n %0 = math.exp %x approximately : f32\n return %0 : f32\n}");
     assert_eq!(node(&report, "func.return")["operands"], json!([1]));

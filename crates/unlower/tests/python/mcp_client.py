@@ -7,26 +7,27 @@ import asyncio
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import jsonschema
+import safetensors.numpy
 from mcp import ClientSession, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
 BINARY, FILE, LARGE, DAMAGED = sys.argv[1:]
 
 
-async def check(session):
-    (tool,) = (await session.list_tools()).tools
-    tool = tool.model_dump(by_alias=True)
-    assert tool["name"] == "analyze_mlir_artifact" and tool["title"]
+async def caller(session, name):
+    (tool,) = (tool.model_dump(by_alias=True) for tool in (await session.list_tools()).tools if tool.name == name)
+    writes = name == "export_artifact"
     hints = [tool["annotations"][f"{hint}Hint"] for hint in ("readOnly", "destructive", "idempotent", "openWorld")]
-    assert hints == [True, False, True, False]
+    assert tool["title"] and hints == [not writes, writes, True, False]
     assert tool["inputSchema"]["additionalProperties"] is False
     for example in tool["inputSchema"]["examples"]:
         jsonschema.validate(example, tool["inputSchema"])
 
     async def call(**arguments):
-        result = (await session.call_tool(tool["name"], arguments)).model_dump(by_alias=True, mode="json")
+        result = (await session.call_tool(name, arguments)).model_dump(by_alias=True, mode="json")
         answer = result["structuredContent"]
         assert json.loads(result["content"][0]["text"]) == answer
         assert result["isError"] == ("error" in answer)
@@ -34,6 +35,10 @@ async def check(session):
         jsonschema.validate(answer, tool["outputSchema"])
         return answer
 
+    return call
+
+
+async def check_analysis(call):
     report = json.loads(subprocess.check_output([BINARY, "analyze-mlir-artifact", FILE, "--json"]))
     jsonschema.validate(report, json.loads(subprocess.check_output([BINARY, "schema"])))
     summary = await call(path=FILE)
@@ -62,12 +67,29 @@ async def check(session):
         assert (await call(**wrong))["error"]["code"] == "invalid_arguments", wrong
     assert await call(path=FILE) == summary
 
+    listed = await call(path=str(Path(LARGE).parent), detail="modules")
+    assert [module["file"] for module in listed["modules"]] == [Path(DAMAGED).name]
+    record = await call(path=FILE, evidence=True, generation="a")
+    assert record["normalized_result"] == summary and record["schema_version"] == 2
+    assert (await call(path=LARGE, evidence=True))["evidence_format"] == 2
+
+
+async def check_export(call):
+    output = Path(LARGE).with_name("weights.safetensors")
+    arguments = {"path": FILE, "to": "safetensors", "output": str(output)}
+    written = await call(**arguments)
+    assert (written["bytes"], written["tensors"]) == (output.stat().st_size, len(safetensors.numpy.load_file(output)))
+    assert await call(**arguments, overwrite=True) == written
+    for wrong in ({}, {"to": "gif"}, {"output": "/dev/stdout"}, {"path": LARGE, "output": LARGE, "overwrite": True}):
+        assert (await call(**arguments | wrong))["error"]["code"] == "invalid_arguments", wrong
+
 
 async def main():
     server = StdioServerParameters(command=BINARY, args=["mcp"])
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         await session.initialize()
-        await check(session)
+        await check_analysis(await caller(session, "analyze_mlir_artifact"))
+        await check_export(await caller(session, "export_artifact"))
     print("all answers hold")
 
 

@@ -72,7 +72,7 @@ impl Interface {
 }
 
 /// The last op of each block that does not branch on.
-pub(crate) fn exits(module: &Module, blocks: &[BlockId]) -> Vec<OpId> {
+pub fn exits(module: &Module, blocks: &[BlockId]) -> Vec<OpId> {
     blocks
         .iter()
         .filter_map(|&block| module.children(block).last())

@@ -1,0 +1,7 @@
+//! The mapping of hlo.
+
+use crate::site::Rule;
+
+pub(super) fn rule(_name: &str) -> Option<Rule> {
+    None
+}

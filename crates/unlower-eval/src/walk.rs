@@ -1,0 +1,492 @@
+//! Walks a module's ops in order, and applies each one's rule.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use hashbrown::HashMap;
+use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Owner, ResourceValue, Symbol, Type, TypeId, ValueId};
+use unlower_tensor::{Class, Dtype, Error, NodeId, Result, Tracer, Ty, Value, ensure};
+
+use crate::entry::{Observer, Unmapped};
+use crate::item::{Item, dimensions_of, dtype_of};
+use crate::memory::Buffer;
+use crate::site::Rule;
+use crate::{Interface, SymbolTable, dialects};
+
+/// Of calls and regions together, and of tuples.
+const DEEPEST: usize = 200;
+/// What an op costs the evaluator besides its primitives.
+const STEPS_PER_OP: u64 = 100;
+
+/// One op as it was met while recording. An op of a function is met once for each call.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// Which.
+    pub op: OpId,
+    /// The number of the step that called or holds it, which is lower. A function's is its own.
+    pub parent: u32,
+    /// The node of its first result.
+    pub result: Option<NodeId>,
+    /// How often the steps inside it run each time that it does. `None` if that is not known.
+    pub trips: Option<u64>,
+    /// Its own arithmetic, without that of the steps inside it.
+    pub flops: u64,
+    /// The size of its operands and results.
+    pub bytes: u64,
+}
+
+/// The walk, and the op at which it stands.
+pub(crate) struct Site<'t> {
+    pub module: &'t Module,
+    pub tracer: &'t Tracer,
+    pub op: OpId,
+    pub(crate) dynamic_size: usize,
+    /// Whether a value has been made up with the stand-in for a dynamic size.
+    pub(crate) has_dynamic_sizes: bool,
+    pub(crate) types: Vec<Option<Option<Rc<Ty>>>>,
+    pub(crate) constants: HashMap<AttrId, Value<'t>>,
+    /// For the dialects: what each global holds.
+    pub globals: HashMap<OpId, Item<'t>>,
+    pub(crate) steps: Vec<Step>,
+    pub(crate) step: u32,
+    pub(crate) unmapped: HashMap<Symbol, Unmapped>,
+    /// The innermost op at which evaluation failed.
+    pub(crate) failed_at: Option<OpId>,
+    pub(crate) observer: Option<Observer<'t>>,
+    /// How many loops the walk is in whose bodies are recorded once for all their turns.
+    pub open_loops: usize,
+    env: Vec<Option<Item<'t>>>,
+    rules: Vec<Option<Option<Rule>>>,
+    symbols: OnceCell<SymbolTable<'t>>,
+    resources: OnceCell<HashMap<Symbol, &'t Blob>>,
+    interfaces: HashMap<OpId, Interface>,
+    /// While evaluating, by op: the values that nothing needs after it.
+    last_uses: HashMap<OpId, Vec<ValueId>>,
+    calls: Vec<OpId>,
+    depth: usize,
+    is_inside_op: bool,
+}
+
+enum Exit<'t> {
+    Return(Vec<Item<'t>>),
+    Jump(u32, Vec<Item<'t>>),
+}
+
+impl<'t> Site<'t> {
+    pub(crate) fn new(module: &'t Module, tracer: &'t Tracer, dynamic_size: usize) -> Self {
+        Self {
+            module,
+            tracer,
+            op: OpId::ROOT,
+            dynamic_size,
+            has_dynamic_sizes: false,
+            types: vec![None; module.context.types().len()],
+            constants: HashMap::new(),
+            globals: HashMap::new(),
+            steps: Vec::new(),
+            step: 0,
+            unmapped: HashMap::new(),
+            failed_at: None,
+            observer: None,
+            open_loops: 0,
+            env: vec![None; module.values().len()],
+            rules: vec![None; module.context.symbol_count()],
+            symbols: OnceCell::new(),
+            resources: OnceCell::new(),
+            interfaces: HashMap::new(),
+            last_uses: if tracer.is_recording() { HashMap::new() } else { last_uses(module) },
+            calls: Vec::new(),
+            depth: 0,
+            is_inside_op: false,
+        }
+    }
+
+    pub fn symbols(&self) -> &SymbolTable<'t> {
+        self.symbols.get_or_init(|| SymbolTable::of(self.module))
+    }
+
+    pub(crate) fn resource(&self, name: Symbol) -> Option<&'t Blob> {
+        let blobs = self.module.resources.iter().filter_map(|resource| match &resource.value {
+            ResourceValue::Blob { data, .. } => Some((resource.name, data)),
+            _ => None,
+        });
+        self.resources.get_or_init(|| blobs.collect()).get(&name).copied()
+    }
+
+    /// What any value of the module stands for now.
+    #[inline]
+    pub fn lookup(&self, id: ValueId) -> Result<Item<'t>> {
+        self.env[id.index()].clone().ok_or(Error::invalid("a value is used before it is defined"))
+    }
+
+    pub fn bind(&mut self, id: ValueId, item: Item<'t>) {
+        self.env[id.index()] = Some(item);
+    }
+
+    fn bind_all(&mut self, ids: impl ExactSizeIterator<Item = ValueId>, items: Vec<Item<'t>>) -> Result<()> {
+        ensure(ids.len() == items.len(), "the number of arguments is wrong")?;
+        ids.zip(items).for_each(|(id, item)| self.bind(id, item));
+        Ok(())
+    }
+
+    /// Runs `work` as a part of the current op: the ops that it walks get no steps of their own, fail it if they fail,
+    /// and may have other shapes than they declare. So a body for scalars can be applied to whole tensors.
+    pub fn within_op<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let was_inside = std::mem::replace(&mut self.is_inside_op, true);
+        let outcome = work(self);
+        self.is_inside_op = was_inside;
+        outcome
+    }
+
+    pub(crate) fn interface(&mut self, function: OpId) -> Interface {
+        self.interfaces.entry(function).or_insert_with(|| Interface::of(self.module, function)).clone()
+    }
+
+    /// Runs a function or an HLO computation.
+    pub fn call(&mut self, function: OpId, arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
+        if self.tracer.is_recording() && self.calls.contains(&function) {
+            return Err(Error::unsupported("recursion"));
+        }
+        let (interface, is_recursive) = (self.interface(function), self.calls.contains(&function));
+        // An inner call overwrites the values of the outer one.
+        self.tracer.spend(if is_recursive { self.env.len() as u64 } else { 0 })?;
+        let saved = is_recursive.then(|| self.env.clone());
+        self.calls.push(function);
+        let results = match self.module.name(function) {
+            b"hlo.computation" => self.bind_all(interface.inputs.iter().copied(), arguments).and_then(|()| {
+                self.run_region_of(function, 0, Vec::new())?;
+                interface.outputs.iter().flatten().map(|&id| self.lookup(id)).collect()
+            }),
+            _ => self.run_region_of(function, 0, arguments),
+        };
+        self.calls.pop();
+        if let Some(saved) = saved {
+            self.env = saved;
+        }
+        results
+    }
+
+    /// Runs one of the current op's regions, and gives the operands of the op that ends it.
+    pub fn run_region(&mut self, index: usize, arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
+        self.run_region_of(self.op, index, arguments)
+    }
+
+    pub fn run_region_of(&mut self, op: OpId, index: usize, arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
+        let blocks = self
+            .module
+            .regions(op)
+            .get(index)
+            .filter(|blocks| !blocks.is_empty())
+            .ok_or(Error::invalid("it has no body"))?;
+        if self.depth >= DEEPEST {
+            return Err(Error::Limit("nested calls and regions (200)"));
+        }
+        self.depth += 1;
+        let results = if self.tracer.is_recording() && blocks.len() > 1 {
+            self.record_blocks(blocks, arguments)
+        } else {
+            self.follow_blocks(blocks, arguments)
+        };
+        self.depth -= 1;
+        results
+    }
+
+    fn follow_blocks(&mut self, blocks: &[BlockId], arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
+        let mut exit = Exit::Jump(0, arguments);
+        loop {
+            match exit {
+                Exit::Return(results) => return Ok(results),
+                Exit::Jump(number, arguments) => {
+                    exit = self.run_block(
+                        *blocks.get(number as usize).ok_or(Error::invalid("it branches to no block"))?,
+                        arguments,
+                    )?;
+                }
+            }
+        }
+    }
+
+    /// Each block once, with nothing known about its arguments.
+    fn record_blocks(&mut self, blocks: &[BlockId], arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
+        self.set_trips(None);
+        self.open_loops += 1;
+        let (mut first, mut returns) = (Some(arguments), Vec::new());
+        let outcome = blocks.iter().try_for_each(|&block| {
+            let arguments = first.take().map_or_else(|| self.inputs(self.module.arguments(block)), Ok)?;
+            if let Exit::Return(results) = self.run_block(block, arguments)? {
+                returns.push(results);
+            }
+            Ok(())
+        });
+        self.open_loops -= 1;
+        outcome.and_then(|()| self.merge(&returns))
+    }
+
+    fn run_block(&mut self, block: BlockId, arguments: Vec<Item<'t>>) -> Result<Exit<'t>> {
+        let module = self.module;
+        self.tracer.spend(1)?;
+        self.bind_all(module.arguments(block), arguments)?;
+        let mut ops = module.children(block).peekable();
+        while let Some(op) = ops.next() {
+            if ops.peek().is_none()
+                && let Some(exit) = self.exit(op)?
+            {
+                return Ok(exit);
+            }
+            self.run_op(op)?;
+        }
+        Ok(Exit::Return(Vec::new()))
+    }
+
+    /// `None` unless `op` ends its block.
+    fn exit(&mut self, op: OpId) -> Result<Option<Exit<'t>>> {
+        let (module, name) = (self.module, self.module.name(op));
+        if !module.successors(op).is_empty() {
+            if self.tracer.is_recording() {
+                return Ok(Some(Exit::Jump(u32::MAX, Vec::new())));
+            }
+            let outer = std::mem::replace(&mut self.op, op);
+            let choice = if let Some(Rule::Branch(choose)) = self.rule(op) {
+                choose(self)
+            } else {
+                Err(Error::unsupported("this op"))
+            };
+            self.op = outer;
+            let (index, arguments) = choice.inspect_err(|_| _ = self.failed_at.get_or_insert(op))?;
+            return Ok(Some(Exit::Jump(module.successors(op).get(index).copied().unwrap_or(u32::MAX), arguments)));
+        }
+        let is_return = [&b"return"[..], b"yield", b"Yield", b".condition"].iter().any(|ending| name.ends_with(ending));
+        let results = || module.operands(op).iter().map(|&id| self.lookup(id)).collect::<Result<_>>().map(Exit::Return);
+        (is_return && module.results(op).len() == 0).then(results).transpose()
+    }
+
+    /// `None` if the op has no mapping.
+    pub fn rule(&mut self, op: OpId) -> Option<Rule> {
+        let name = self.module[op].name;
+        *self.rules[name.index()]
+            .get_or_insert_with(|| dialects::rule(str::from_utf8(&self.module.context[name]).ok()?))
+    }
+
+    /// Binds the results of `op`, whose operands are bound.
+    pub fn run_op(&mut self, op: OpId) -> Result<()> {
+        let rule = self.rule(op);
+        if matches!(rule, Some(Rule::Skip)) {
+            return Ok(());
+        }
+        let outer = std::mem::replace(&mut self.op, op);
+        let outcome = match self.tracer.is_recording() {
+            true if self.is_inside_op => self.apply(rule),
+            true => self.in_step(|site| site.record(rule)),
+            false => self.evaluate(rule).inspect_err(|_| _ = self.failed_at.get_or_insert(op)),
+        };
+        self.op = outer;
+        outcome
+    }
+
+    fn evaluate(&mut self, rule: Option<Rule>) -> Result<()> {
+        self.tracer.spend(STEPS_PER_OP)?;
+        self.apply(rule)?;
+        if let Some(observer) = self.observer.as_mut().filter(|_| !self.is_inside_op) {
+            for id in self.module.results(self.op) {
+                if let Some(Item::Tensor(value)) = &self.env[id.index()] {
+                    value.tensor().into_iter().for_each(|tensor| observer(self.op, id, tensor));
+                }
+            }
+        }
+        // A body that is a part of an op may be walked in any order.
+        let dead = self.last_uses.get(&self.op).filter(|_| !self.is_inside_op);
+        dead.into_iter().flatten().for_each(|id| self.env[id.index()] = None);
+        Ok(())
+    }
+
+    fn apply(&mut self, rule: Option<Rule>) -> Result<()> {
+        let mut ids = self.module.results(self.op);
+        let results = match rule {
+            Some(Rule::Unary(op)) => self.operand(0)?.unary(op),
+            Some(Rule::Binary(op)) => self.operand(0)?.binary(op, self.operand(1)?),
+            Some(Rule::One(map)) => map(self),
+            Some(Rule::Opaque(class)) if self.tracer.is_recording() => {
+                let results = self.opaque_results(class)?;
+                return self.bind_all(ids, results);
+            }
+            Some(Rule::Many(map)) => {
+                let results = map(self)?;
+                ensure(results.len() >= ids.len(), "it has too many results")?;
+                return ids.zip(results).try_for_each(|(id, item)| self.bind_checked(id, item));
+            }
+            _ => Err(Error::unsupported("this op")),
+        };
+        let (value, id) =
+            (results?, ids.next().filter(|_| ids.len() == 0).ok_or(Error::invalid("it should have one result"))?);
+        self.bind_checked(id, Item::Tensor(value))
+    }
+
+    /// A mapping that is wrong about a type is likely wrong about more.
+    #[inline]
+    fn bind_checked(&mut self, id: ValueId, item: Item<'t>) -> Result<()> {
+        let (context, ty) = (&self.module.context, self.module[id].ty);
+        if let Item::Tensor(value) = &item
+            && self.concrete(ty).is_none_or(|declared| declared != *value.ty())
+        {
+            let fits = |(&declared, &size): (&i64, &usize)| declared == DYNAMIC || declared == size as i64;
+            let shape_fits = dimensions_of(context, ty)
+                .is_none_or(|sizes| sizes.len() == value.rank() && sizes.iter().zip(value.shape()).all(fits));
+            if !(shape_fits || self.is_inside_op) || ![value.dtype(), Dtype::UNKNOWN].contains(&dtype_of(context, ty)) {
+                return Err(Error::invalid(format!("it gives {}, which is not its declared type", value.ty())));
+            }
+        }
+        self.bind(id, item);
+        Ok(())
+    }
+
+    /// Runs `work` as a new step, for the current op.
+    pub(crate) fn in_step<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (outer, number) = (self.step, self.steps.len() as u32);
+        self.charge_flops();
+        let parent = if self.depth == 0 { number } else { outer };
+        self.steps.push(Step { op: self.op, parent, result: None, trips: Some(1), flops: 0, bytes: 0 });
+        self.step = number;
+        self.tracer.set_origin(number);
+        let outcome = self.tracer.spend(1).and_then(|()| work(self));
+        self.charge_flops();
+        self.step = outer;
+        self.tracer.set_origin(outer);
+        outcome
+    }
+
+    fn charge_flops(&mut self) {
+        if let Some(step) = self.steps.get_mut(self.step as usize) {
+            step.flops = step.flops.saturating_add(self.tracer.take_flops());
+        }
+    }
+
+    /// Says how often the steps inside the current one run.
+    pub fn set_trips(&mut self, trips: Option<u64>) {
+        self.steps.get_mut(self.step as usize).into_iter().for_each(|step| step.trips = trips);
+    }
+
+    /// An op that cannot be mapped costs only itself.
+    fn record(&mut self, rule: Option<Rule>) -> Result<()> {
+        let (module, op, step) = (self.module, self.op, self.step as usize);
+        match self.apply(rule) {
+            Ok(()) => {}
+            Err(Error::Limit("steps")) => return Err(Error::Limit("steps")),
+            Err(reason) => {
+                self.tracer.take_flops();
+                self.steps[step].flops = 0;
+                let has_rule = rule.is_some();
+                self.unmapped
+                    .entry(module[op].name)
+                    .or_insert(Unmapped { first: op, count: 0, has_rule, reason })
+                    .count += 1;
+                if self.steps.len() == step + 1 {
+                    self.record_unknown_regions()?;
+                }
+                let results = self.opaque_results(Class::Unknown)?;
+                self.bind_all(module.results(op), results)?;
+            }
+        }
+        let mut bytes = 0u64;
+        for id in module.operands(op).iter().copied().chain(module.results(op)) {
+            let size = |item: &Item<'t>| if let Item::Tensor(value) = item { value.ty().bytes() } else { 0 };
+            bytes = bytes.saturating_add(match &self.env[id.index()] {
+                Some(Item::List(items)) if items.len() <= DEEPEST => {
+                    items.iter().map(size).fold(0, u64::saturating_add)
+                }
+                item => item.as_ref().map_or(0, size),
+            });
+        }
+        self.steps[step].bytes = bytes;
+        if let Some(Some(Item::Tensor(value))) = module.results(op).next().map(|id| &self.env[id.index()]) {
+            self.steps[step].result = value.node();
+        }
+        Ok(())
+    }
+
+    /// What is inside an op is worth recognising even if the op is not known.
+    fn record_unknown_regions(&mut self) -> Result<()> {
+        for (index, blocks) in self.module.regions(self.op).iter().enumerate().filter(|(_, blocks)| !blocks.is_empty())
+        {
+            let arguments = self.inputs(self.module.arguments(blocks[0]))?;
+            self.open_loops += 1;
+            let outcome = self.run_region(index, arguments);
+            self.open_loops -= 1;
+            self.set_trips(None);
+            outcome
+                .map(drop)
+                .or_else(|error| if matches!(error, Error::Limit("steps")) { Err(error) } else { Ok(()) })?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn inputs(&mut self, ids: impl Iterator<Item = ValueId>) -> Result<Vec<Item<'t>>> {
+        let tracer = self.tracer;
+        ids.map(|id| self.make_item(self.module[id].ty, 0, &mut |ty| tracer.input(ty))).collect()
+    }
+
+    /// Results of the declared types, which depend on all the operands. Buffers among those may have been written.
+    pub(crate) fn opaque_results(&mut self, class: Class) -> Result<Vec<Item<'t>>> {
+        let (tracer, mut operands, mut buffers) = (self.tracer, Vec::new(), Vec::new());
+        for item in self.operand_ids().iter().filter_map(|id| self.env[id.index()].as_ref()) {
+            item.visit(&mut |value| Ok(operands.push(value.clone())), &|| tracer.spend(1))?;
+            buffers.extend(if let Item::Buffer(buffer) = item { Some(Rc::clone(buffer)) } else { None });
+        }
+        let operands: Vec<&Value<'t>> = operands.iter().collect();
+        buffers.iter().try_for_each(|buffer| buffer.clobber(&operands))?;
+        let mut make = |ty| tracer.opaque(class, &operands, ty);
+        self.module.results(self.op).map(|id| self.make_item(self.module[id].ty, 0, &mut make)).collect()
+    }
+
+    /// An item of a declared type, with `make` for each tensor in it.
+    pub(crate) fn make_item(
+        &mut self,
+        ty: TypeId,
+        depth: usize,
+        make: &mut dyn FnMut(Rc<Ty>) -> Result<Value<'t>>,
+    ) -> Result<Item<'t>> {
+        let context = &self.module.context;
+        self.tracer.spend(1)?;
+        Ok(match (&context[context.plain_type(ty)], self.concrete(ty)) {
+            (Type::Tuple(parts), _) if depth < DEEPEST => {
+                Item::List(parts.iter().map(|&part| self.make_item(part, depth + 1, make)).collect::<Result<_>>()?)
+            }
+            (Type::None, _) => Item::Nothing,
+            (declared, Some(concrete)) => {
+                self.has_dynamic_sizes |= declared.shape().is_some_and(|shape| shape.contains(&DYNAMIC));
+                let value = make(concrete)?;
+                if matches!(declared, Type::MemRef { .. }) {
+                    Item::Buffer(Buffer::holding(value))
+                } else {
+                    Item::Tensor(value)
+                }
+            }
+            (_, None) if self.tracer.is_recording() => Item::Unshaped(make(Ty::new(Dtype::UNKNOWN, &[])?)?),
+            (_, None) => return Err(Error::unsupported("an input that is not a ranked tensor or a number")),
+        })
+    }
+}
+
+/// Only for values of regions with one block. A use inside an op counts as that op's.
+fn last_uses(module: &Module) -> HashMap<OpId, Vec<ValueId>> {
+    let (mut last, mut by_op) = (vec![None; module.values().len()], HashMap::<OpId, Vec<ValueId>>::new());
+    for (op, &id) in module.ops().flat_map(|op| module.operands(op).iter().map(move |id| (op, id))) {
+        let Owner::Op(definer) = module[id].owner() else { continue };
+        let Some(block) = module[definer].parent else { continue };
+        if module.regions(module[block].owner)[module[block].region as usize].len() == 1 {
+            last[id.index()] =
+                std::iter::successors(Some(op), |&op| module.parent(op)).find(|&op| module[op].parent == Some(block));
+        }
+    }
+    // The root of an HLO computation may have users too.
+    for computation in
+        crate::functions(module).into_iter().filter(|&function| module.name(function) == b"hlo.computation")
+    {
+        Interface::of(module, computation).outputs.iter().flatten().for_each(|id| last[id.index()] = None);
+    }
+    module
+        .values()
+        .zip(last)
+        .filter_map(|(id, op)| Some((op?, id)))
+        .for_each(|(op, id)| by_op.entry(op).or_default().push(id));
+    by_op
+}

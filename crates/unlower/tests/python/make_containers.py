@@ -1,0 +1,35 @@
+"""usage: make_containers.py FOLDER
+
+Has JAX write a serialized export with its VJP, a module with a Pallas kernel for TPUs, and a folder of XLA dumps.
+"""
+
+import os
+import sys
+from pathlib import Path
+
+FOLDER = Path(sys.argv[1])
+os.environ.update(
+    JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={FOLDER}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"
+)
+
+import jax
+import jax.numpy as jnp
+from jax.experimental import pallas
+
+SHAPE = jax.ShapeDtypeStruct((8, 128), jnp.float32)
+
+
+def wave(x):
+    return jnp.sin(x) * 2 + 0
+
+
+def double(source, target):
+    target[...] = source[...] + source[...]
+
+
+exported = jax.export.export(jax.jit(wave))(SHAPE)
+(FOLDER / "wave.export").write_bytes(exported.serialize(vjp_order=1))
+(FOLDER / "wave.mlirbc").write_bytes(exported.mlir_module_serialized)
+kernel = jax.export.export(jax.jit(pallas.pallas_call(double, SHAPE)), platforms=["tpu"])(SHAPE)
+(FOLDER / "pallas.export").write_bytes(kernel.serialize())
+jax.jit(wave).lower(SHAPE).compile()

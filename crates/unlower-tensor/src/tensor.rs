@@ -84,6 +84,16 @@ impl Tensor {
         Self { ty: Rc::clone(ty), words: words.into(), bounds: (!bounds.is_empty()).then(|| bounds.into()) }
     }
 
+    /// `function` of each element of a tensor of floats. It must never fall, and must give numbers of the same type.
+    pub fn map_monotone(&self, function: impl Fn(f64) -> f64) -> Self {
+        Self::build(&self.ty, |index| {
+            let (number, bound) = (self.number(index), self.bound(index));
+            let value = function(number);
+            let spread = distance(value, function(number - bound)).max(distance(value, function(number + bound)));
+            (value.to_bits(), if bound.is_finite() { spread } else { bound })
+        })
+    }
+
     /// Copies the elements first, unless nothing else shares them.
     pub(crate) fn set(&mut self, index: usize, (word, bound): Element) {
         Rc::make_mut(&mut self.words)[index] = word;

@@ -62,8 +62,20 @@ impl<'a> Message<'a> {
         self.all(number).last().transpose()
     }
 
-    #[inline]
+    /// Nearly every tag and length is one or two bytes.
+    #[inline(always)]
     fn varint(&mut self) -> Result<u64> {
+        let (value, length) = match *self.bytes() {
+            [only @ ..0x80, ..] => (only.into(), 1),
+            [low, high @ ..0x80, ..] => (u64::from(low & 0x7F) | u64::from(high) << 7, 2),
+            _ => return self.long_varint(),
+        };
+        self.at += length;
+        Ok(value)
+    }
+
+    #[inline]
+    fn long_varint(&mut self) -> Result<u64> {
         let mut value = 0;
         for (index, &byte) in self.bytes().iter().take(10).enumerate() {
             value |= u64::from(byte & 0x7F) << (7 * index);
@@ -75,7 +87,7 @@ impl<'a> Message<'a> {
         Err(Error::new(self.at, "a protobuf number does not end"))
     }
 
-    #[inline]
+    #[inline(always)]
     fn field(&mut self) -> Result<Field<'a>> {
         let (offset, tag) = (self.at, self.varint()?);
         let (wire, varint, length) = match (tag >> 3, tag & 7) {
@@ -87,7 +99,7 @@ impl<'a> Message<'a> {
         };
         let (number, left) = ((tag >> 3) as u32, self.bytes().len());
         if length > left as u64 {
-            return Err(Error::new(offset, format!("protobuf field {number} has {length} bytes, and {left} are left")));
+            return Err(too_long(offset, number, length, left));
         }
         let contents = Self { file: &self.file[..self.at + length as usize], at: self.at };
         self.at = contents.file.len();
@@ -95,12 +107,24 @@ impl<'a> Message<'a> {
     }
 }
 
+#[cold]
+fn too_long(offset: usize, number: u32, length: u64, left: usize) -> Error {
+    Error::new(offset, format!("protobuf field {number} has {length} bytes, and {left} are left"))
+}
+
 impl<'a> Iterator for Message<'a> {
     type Item = Result<Field<'a>>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        (self.at < self.file.len()).then(|| self.field().inspect_err(|_| self.at = self.file.len()))
+        if self.at >= self.file.len() {
+            return None;
+        }
+        let field = self.field();
+        if field.is_err() {
+            self.at = self.file.len();
+        }
+        Some(field)
     }
 }
 

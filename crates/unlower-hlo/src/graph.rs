@@ -94,9 +94,11 @@ impl Graph {
         if entries.is_empty() {
             return AttrId::EMPTY;
         }
-        entries.reverse();
-        entries.sort_by_key(|entry| entry.0);
-        entries.dedup_by_key(|entry| entry.0);
+        if entries.len() > 1 {
+            entries.reverse();
+            entries.sort_by_key(|entry| entry.0);
+            entries.dedup_by_key(|entry| entry.0);
+        }
         self.context().dictionary(entries)
     }
 

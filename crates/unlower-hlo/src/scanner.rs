@@ -17,6 +17,16 @@ const IS_NAME_BYTE: [bool; 256] = {
     table
 };
 
+/// Longer spellings are rare, and looking further for a space could take quadratic time.
+const LONGEST_TOKEN: usize = 128;
+
+fn word_length(text: &[u8]) -> usize {
+    let length = |bytes: &[u8]| bytes.iter().position(|&byte| !IS_NAME_BYTE[usize::from(byte)]);
+    // A fixed size lets the compiler unroll the loop.
+    let near = text.first_chunk::<32>().and_then(|start| length(start));
+    near.or_else(|| length(text)).unwrap_or(text.len())
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Scanner<'a> {
     text: &'a [u8],
@@ -44,14 +54,24 @@ impl<'a> Scanner<'a> {
     }
 
     /// The next byte, even if it is a space; 0 at the end.
-    #[inline]
+    #[inline(always)]
     pub fn adjacent(&self) -> u8 {
         self.text.get(self.at).copied().unwrap_or(0)
     }
 
     /// The next byte; 0 at the end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&mut self) -> u8 {
+        if self.adjacent() == b' ' {
+            self.at += 1;
+        }
+        match self.adjacent() {
+            ..=b' ' | b'/' => self.skip_trivia(),
+            byte => byte,
+        }
+    }
+
+    fn skip_trivia(&mut self) -> u8 {
         loop {
             match self.adjacent() {
                 b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
@@ -62,7 +82,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Where the next token starts.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) -> usize {
         self.peek();
         self.at
@@ -83,18 +103,19 @@ impl<'a> Scanner<'a> {
         length.is_some()
     }
 
-    #[inline]
+    // Not `at += usize::from(is_next)`: optimised builds by Rust 1.95 lost that step where this is inlined.
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
-        let is_next = self.peek() == byte;
-        self.at += usize::from(is_next);
-        is_next
+        if self.peek() != byte {
+            return false;
+        }
+        self.at += 1;
+        true
     }
 
     pub fn eat_text(&mut self, text: &str) -> bool {
         self.peek();
-        let is_next = self.rest().starts_with(text.as_bytes());
-        self.at += if is_next { text.len() } else { 0 };
-        is_next
+        self.rest().strip_prefix(text.as_bytes()).inspect(|_| self.at += text.len()).is_some()
     }
 
     /// Takes `word` only if it is not the start of a longer name.
@@ -102,14 +123,18 @@ impl<'a> Scanner<'a> {
     pub fn eat_word(&mut self, word: &str) -> bool {
         self.peek();
         let after = self.rest().strip_prefix(word.as_bytes());
-        let is_next = after.is_some_and(|after| !after.first().is_some_and(|&byte| IS_NAME_BYTE[usize::from(byte)]));
-        self.at += if is_next { word.len() } else { 0 };
-        is_next
+        let after = after.filter(|after| !after.first().is_some_and(|&byte| IS_NAME_BYTE[usize::from(byte)]));
+        after.inspect(|_| self.at += word.len()).is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> Error {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     pub fn expect_text(&mut self, text: &str) -> Result<()> {
@@ -128,6 +153,20 @@ impl<'a> Scanner<'a> {
         Error::new(start, format!("expected {what}, found {found}"))
     }
 
+    /// Takes `text` if it is next, with not even a space before it.
+    #[inline(always)]
+    pub fn eat_adjacent<const N: usize>(&mut self, text: &[u8; N]) -> bool {
+        self.rest().first_chunk().filter(|&next| next == text).inspect(|_| self.at += N).is_some()
+    }
+
+    /// What stands from here to the next space, without a last comma: a quick guess at where a spelling ends.
+    #[inline]
+    pub fn token(&self) -> &'a [u8] {
+        let rest = self.rest();
+        let token = &rest[..memchr2(b' ', b'\n', &rest[..rest.len().min(LONGEST_TOKEN)]).unwrap_or(0)];
+        token.strip_suffix(b",").unwrap_or(token)
+    }
+
     /// The bytes from here, with no skipping, for which `wanted` holds.
     #[inline]
     pub fn take_while(&mut self, wanted: impl Fn(u8) -> bool) -> &'a [u8] {
@@ -138,14 +177,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// Letters, digits, `_`, `.` and `-`. It may be empty.
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> &'a [u8] {
-        self.peek();
-        self.take_while(|byte| IS_NAME_BYTE[usize::from(byte)])
+        let start = self.start();
+        self.at += word_length(self.rest());
+        self.since(start)
     }
 
     /// A word that is not empty, without its `%`.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, what: &str) -> Result<&'a [u8]> {
         self.eat(b'%');
         let name = self.word();

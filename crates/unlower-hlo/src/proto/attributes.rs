@@ -8,7 +8,7 @@ use unlower_ir::NamedAttribute;
 use super::record::{Record, variant_name};
 use super::shape::{shape_text, tuple_text};
 use super::spelling::{self, braced, float, integers, rows, string_or_braced};
-use super::{Reader, devices};
+use super::{Computation, Reader, devices};
 use crate::escape::quoted;
 use crate::opcodes::is_among;
 
@@ -303,11 +303,11 @@ impl<'a> Reader<'a> {
         shared.copied().ok_or_else(|| Error::new(payload.offset(), "the module lacks this payload"))
     }
 
-    pub(super) fn computation_attributes(&mut self, computation: Record<'a>) -> Result<Vec<NamedAttribute>> {
+    pub(super) fn computation_attributes(&mut self, computation: &Computation<'a>) -> Result<Vec<NamedAttribute>> {
         let mut spelled = Spelled::default();
-        spelled.thread("execution_thread", computation.bytes(8)?);
-        spelled.backend_config(computation.bytes(9)?);
-        self.interned(&spelled, computation.offset())
+        spelled.thread("execution_thread", computation.thread);
+        spelled.backend_config(computation.backend_config);
+        self.interned(&spelled, computation.offset)
     }
 
     pub(super) fn module_attributes(&mut self, module: Record<'a>) -> Result<Vec<NamedAttribute>> {

@@ -4,8 +4,8 @@ use unlower_decode::protobuf::Message;
 use unlower_decode::{Error, Result, excerpt};
 use unlower_ir::{AttrId, LocId, ScalarKind};
 
+use super::Reader;
 use super::record::Record;
-use super::{Reader, local_id};
 use crate::attributes::Reference;
 use crate::graph::{Instruction, Opcode};
 use crate::limits::NAME_BYTES;
@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
         }
         let name = self.graph.context().label(name);
         let value = self.graph.add(&Instruction { opcode, name, ty, operands: &self.operands, attributes, location });
-        match self.values.insert(local_id(id), value) {
+        match self.ids.insert(id, value) {
             Some(_) => Err(Error::new(start, format!("another instruction of this computation has the id {id}"))),
             None => Ok(()),
         }

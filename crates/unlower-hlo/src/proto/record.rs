@@ -34,7 +34,8 @@ impl<'a> Record<'a> {
     }
 
     pub fn fields(&self, number: u32) -> impl Iterator<Item = Field<'a>> + use<'a> {
-        (if self.has(number) { self.message } else { Message::default() }).all(number).flatten()
+        let mut rest = if self.has(number) { self.message } else { Message::default() };
+        std::iter::from_fn(move || rest.find_map(|field| field.ok().filter(|field| field.number == number)))
     }
 
     pub fn integer(&self, number: u32) -> Result<i64> {

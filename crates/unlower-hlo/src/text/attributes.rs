@@ -12,8 +12,9 @@ impl<'a> Reader<'a> {
     /// Those of a module or a computation.
     pub(super) fn outer_attributes(&mut self) -> Result<Vec<NamedAttribute>> {
         let mut entries = Vec::new();
-        while let Some(name) = self.attribute_name()? {
-            entries.push(self.attribute_value(name)?);
+        while self.scanner.eat(b',') {
+            let (start, name) = self.attribute_name()?;
+            entries.push(self.attribute_value(start, name)?);
         }
         Ok(entries)
     }
@@ -22,30 +23,38 @@ impl<'a> Reader<'a> {
     #[inline]
     pub(super) fn instruction_attributes(&mut self) -> Result<LocId> {
         let mut location = LocId::UNKNOWN;
-        while let Some(name) = self.attribute_name()? {
-            let entry = match Reference::of(name) {
-                Some(reference) => self.references(name, reference)?,
-                None if name == b"metadata" => {
-                    location = self.metadata()?;
-                    continue;
+        while self.scanner.eat(b',') {
+            if self.scanner.eat_adjacent(b" metadata=") {
+                location = self.metadata()?;
+            } else if let Some(known) = self.repeated_attribute() {
+                self.entries.push(known);
+            } else {
+                let (start, name) = self.attribute_name()?;
+                match Reference::of(name) {
+                    Some(reference) => self.references(name, reference).map(|entry| self.entries.push(entry))?,
+                    None if name == b"metadata" => location = self.metadata()?,
+                    None => self.attribute_value(start, name).map(|entry| self.entries.push(entry))?,
                 }
-                None => self.attribute_value(name)?,
-            };
-            self.entries.push(entry);
+            }
         }
         Ok(location)
     }
 
+    /// Takes an attribute that has no space in it and was read before.
     #[inline]
-    fn attribute_name(&mut self) -> Result<Option<&'a [u8]>> {
-        if !self.scanner.eat(b',') {
-            return Ok(None);
-        }
-        let name = self.scanner.name("an attribute")?;
-        self.scanner.expect(b'=').map(|()| Some(name))
+    fn repeated_attribute(&mut self) -> Option<NamedAttribute> {
+        self.scanner.peek();
+        let token = self.scanner.token();
+        self.attributes.get(token).copied().inspect(|_| self.scanner.at += token.len())
     }
 
-    fn attribute_value(&mut self, name: &'a [u8]) -> Result<NamedAttribute> {
+    /// Returns where the name starts, and the name.
+    fn attribute_name(&mut self) -> Result<(usize, &'a [u8])> {
+        let named = (self.scanner.start(), self.scanner.name("an attribute")?);
+        self.scanner.expect(b'=').map(|()| named)
+    }
+
+    fn attribute_value(&mut self, name_start: usize, name: &[u8]) -> Result<NamedAttribute> {
         let scanner = &mut self.scanner;
         let (start, first) = (scanner.start(), scanner.peek());
         // The padding of a scalar is spelled as nothing.
@@ -64,21 +73,16 @@ impl<'a> Reader<'a> {
         } else if name == b"literal" && first != b'(' {
             scanner.skip_value()?;
         }
-        Ok(self.cached_attribute(name, self.scanner.since(start)))
-    }
-
-    #[inline]
-    pub(super) fn cached_attribute(&mut self, name: &'a [u8], text: &'a [u8]) -> NamedAttribute {
-        if let Some(&known) = self.attributes.get(&(name, text)) {
-            return known;
+        if let Some(&known) = self.attributes.get(scanner.since(name_start)) {
+            return Ok(known);
         }
         let notes = self.graph.notes.total();
-        let attribute = self.graph.attribute(name, text);
+        let attribute = self.graph.attribute(name, scanner.since(start));
         // Notes count every use.
         if self.graph.notes.total() == notes {
-            self.attributes.insert((name, text), attribute);
+            self.attributes.insert(scanner.since(name_start), attribute);
         }
-        attribute
+        Ok(attribute)
     }
 
     fn references(&mut self, name: &[u8], reference: Reference) -> Result<NamedAttribute> {

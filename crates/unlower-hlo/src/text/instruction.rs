@@ -25,9 +25,24 @@ impl<'a> Reader<'a> {
         self.operation(Some(name), ty, start, 0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn optional_shape(&mut self) -> Result<Option<TypeId>> {
-        if self.scanner.peek() == b'%' || !self.scanner.is_at_shape() {
+        if self.scanner.peek() == b'%' {
+            return Ok(None);
+        }
+        let (token, mut after) = (self.scanner.token(), self.scanner);
+        after.at += token.len();
+        match self.shapes.get(token) {
+            Some(&known) if after.peek() != b'{' => {
+                self.scanner = after;
+                Ok(Some(known))
+            }
+            _ => self.scanned_shape(),
+        }
+    }
+
+    fn scanned_shape(&mut self) -> Result<Option<TypeId>> {
+        if !self.scanner.is_at_shape() {
             return Ok(None);
         }
         let mut before = self.scanner;
@@ -70,7 +85,13 @@ impl<'a> Reader<'a> {
                     return Err(before.expected("a parameter number"));
                 }
                 self.loose_parameter = self.loose_parameter.map(|next| next.max(number.saturating_add(1)));
-                Some(self.cached_attribute(b"parameter_number", self.scanner.since(before.at).trim_ascii()))
+                let digits = self.scanner.since(before.at).trim_ascii();
+                Some(
+                    *self
+                        .parameter_numbers
+                        .entry(number)
+                        .or_insert_with(|| self.graph.attribute(b"parameter_number", digits)),
+                )
             }
             (b"constant", Some(ty)) => {
                 let value = self.graph.parse_literal(&mut self.scanner, ty, name.unwrap_or(word))?;

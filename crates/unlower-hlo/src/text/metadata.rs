@@ -13,6 +13,14 @@ impl Reader<'_> {
     pub(super) fn metadata(&mut self) -> Result<LocId> {
         let (scanner, mut origin, mut others) = (&mut self.scanner, Origin::default(), Vec::new());
         scanner.expect(b'{')?;
+        // A short cut for the two fields that nearly all metadata has.
+        if scanner.eat_adjacent(b"op_name=") {
+            origin.op_name = scanner.string()?;
+            if scanner.eat_adjacent(b" stack_frame_id=") {
+                origin.stack_frame = scanner.integer()?;
+            }
+            scanner.eat(b',');
+        }
         while !scanner.eat(b'}') {
             let (start, name) = (scanner.at, scanner.name("a field of metadata")?);
             scanner.expect(b'=')?;

@@ -30,7 +30,8 @@ struct Reader<'a> {
     names: Names,
     /// Spellings repeat, so each is read once.
     shapes: HashMap<&'a [u8], TypeId>,
-    attributes: HashMap<(&'a [u8], &'a [u8]), NamedAttribute>,
+    attributes: HashMap<&'a [u8], NamedAttribute>,
+    parameter_numbers: HashMap<i64, NamedAttribute>,
     opcodes: HashMap<&'a [u8], SpelledOpcode<'a>>,
     /// The operands of the instruction being read, after those of any that it is inside.
     operands: Vec<ValueId>,
@@ -79,6 +80,7 @@ pub(crate) fn read(text: &Bytes) -> Result<Module> {
         names: Names::expecting(text.len() / BYTES_PER_INSTRUCTION),
         shapes: HashMap::new(),
         attributes: HashMap::new(),
+        parameter_numbers: HashMap::new(),
         opcodes: HashMap::new(),
         operands: Vec::new(),
         entries: Vec::new(),

@@ -48,7 +48,10 @@ impl Names {
 
     #[inline]
     fn entry(&mut self, context: &Context, name: &[u8]) -> (u32, Option<&mut Entry>) {
-        let hash = self.hasher.hash_one(name) as u32;
+        // `add.10` to `add.19` get neighbouring slots, which saves most cache misses. The table's tag, the top seven
+        // bits, must still tell them apart.
+        let (&last, start) = name.split_last().unwrap_or((&0, name));
+        let hash = (self.hasher.hash_one(start) as u32).wrapping_add(u32::from(last).wrapping_mul(1 << 25 | 1));
         (hash, self.table.find_mut(spread(hash), |entry| entry.hash == hash && context[entry.name] == *name))
     }
 

@@ -15,6 +15,7 @@ pub(crate) fn rule(name: &str) -> Option<Rule> {
         ("stablehlo" | "mhlo" | "chlo" | "sdy" | "hlo", _) => hlo::rule(name),
         ("onnx", op) => onnx::rule(op),
         ("torch", op) => torch::rule(op),
+        ("torch_c", op) => torch::conversion_rule(op),
         ("tosa", op) => tosa::rule(op),
         ("func", "call") => Some(Rule::Many(|site| site.call(site.function(site.attr("callee"))?, site.items()?))),
         ("func", "func") => Some(Rule::Skip),

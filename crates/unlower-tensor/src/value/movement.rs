@@ -25,6 +25,17 @@ impl<'t> Value<'t> {
         self.rearranged(Primitive::Reshape, ty)
     }
 
+    /// Likewise, where one size may be -1 for whatever is left.
+    pub fn reshape_inferring(&self, sizes: &[i64]) -> Result<Self> {
+        ensure(
+            sizes.iter().filter(|&&size| size < 0).map(|&size| i128::from(size)).sum::<i128>() >= -1,
+            "a size is negative",
+        )?;
+        let given = sizes.iter().fold(1usize, |count, &size| count.saturating_mul(size.unsigned_abs() as usize));
+        let left = self.count().checked_div(given).unwrap_or(0);
+        self.reshape(&sizes.iter().map(|&size| if size < 0 { left } else { size as usize }).collect::<Shape>())
+    }
+
     fn rearranged(&self, primitive: Primitive, ty: Rc<Ty>) -> Result<Self> {
         match self.node().and(self.uniform_word()) {
             Some(word) => self.tracer.fill_word(ty, word),

@@ -37,7 +37,11 @@ impl<'t> Site<'t> {
     }
 
     pub fn attr(&self, name: &'static str) -> Attr<'t> {
-        self.attr_of(self.op, name)
+        let attr = self.attr_of(self.op, name);
+        if self.onnx_calls.is_empty() {
+            return attr;
+        }
+        Attr { id: attr.id.and_then(|id| crate::dialects::onnx::passed_attribute(self, id)), ..attr }
     }
 
     pub fn attr_of(&self, op: OpId, name: &'static str) -> Attr<'t> {

@@ -55,6 +55,8 @@ pub(crate) struct Site<'t> {
     pub(crate) observer: Option<Observer<'t>>,
     /// How many loops the walk is in whose bodies are recorded once for all their turns.
     pub open_loops: usize,
+    /// Each call of a local ONNX function that the walk is in, and that function; the outermost first.
+    pub onnx_calls: Vec<(OpId, OpId)>,
     env: Vec<Option<Item<'t>>>,
     rules: Vec<Option<Option<Rule>>>,
     symbols: OnceCell<SymbolTable<'t>>,
@@ -89,6 +91,7 @@ impl<'t> Site<'t> {
             failed_at: None,
             observer: None,
             open_loops: 0,
+            onnx_calls: Vec::new(),
             env: vec![None; module.values().len()],
             rules: vec![None; module.context.symbol_count()],
             symbols: OnceCell::new(),
@@ -255,7 +258,7 @@ impl<'t> Site<'t> {
             let (index, arguments) = choice.inspect_err(|_| _ = self.failed_at.get_or_insert(op))?;
             return Ok(Some(Exit::Jump(module.successors(op).get(index).copied().unwrap_or(u32::MAX), arguments)));
         }
-        let is_return = [&b"return"[..], b"yield", b"Yield", b".condition"].iter().any(|ending| name.ends_with(ending));
+        let is_return = [&b"return"[..], b"Return", b"yield", b"Yield", b".condition"].iter().any(|ending| name.ends_with(ending));
         let results = || module.operands(op).iter().map(|&id| self.lookup(id)).collect::<Result<_>>().map(Exit::Return);
         (is_return && module.results(op).len() == 0).then(results).transpose()
     }
@@ -263,8 +266,10 @@ impl<'t> Site<'t> {
     /// `None` if the op has no mapping.
     pub fn rule(&mut self, op: OpId) -> Option<Rule> {
         let name = self.module[op].name;
-        *self.rules[name.index()]
-            .get_or_insert_with(|| dialects::rule(str::from_utf8(&self.module.context[name]).ok()?))
+        *self.rules[name.index()].get_or_insert_with(|| {
+            dialects::onnx::rule_of_model(self.module, op, self.tracer.is_recording())
+                .or_else(|| dialects::rule(str::from_utf8(&self.module.context[name]).ok()?))
+        })
     }
 
     /// Binds the results of `op`, whose operands are bound.

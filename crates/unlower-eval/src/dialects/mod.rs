@@ -3,7 +3,7 @@
 #![deny(clippy::indexing_slicing, reason = "operands and attributes come from the input, unverified")]
 
 mod hlo;
-mod onnx;
+pub(crate) mod onnx;
 mod torch;
 mod tosa;
 mod upstream;

@@ -28,6 +28,34 @@ impl<'t> Value<'t> {
         self.reduce(op, axes)?.unsqueeze(&self.axes(axes)?.iter().collect::<Shape>())
     }
 
+    /// This reduction of `terms` elements each, continued from `start`. An implementation may begin with `start`, and
+    /// so round it again with every term.
+    pub fn continuing(&self, op: Binary, start: &Self, terms: usize) -> Result<Self> {
+        let dtype = self.dtype();
+        let unit = if let Dtype::Float(kind) = dtype { 0.5f64.powi(kind.precision() as i32) } else { 0.0 };
+        // Lowerings start a maximum at the least finite number, which matters only if every term is infinite.
+        let is_neutral = |word| {
+            word == op.identity(dtype)
+                || self.node().is_some()
+                    && dtype.is_float()
+                    && dtype.word(dtype.number(word) * (1.0 + 2.0 * unit)) == op.identity(dtype)
+                    && matches!(op, Binary::Max | Binary::Min)
+        };
+        if start.ty() == self.ty() && start.uniform_word().is_some_and(is_neutral) {
+            return Ok(self.clone());
+        }
+        let result = start.binary(op, self)?;
+        match (result.tensor(), start.broadcast_to(result.shape())?.tensor()) {
+            (Some(sum), Some(start)) if op == Binary::Add && dtype.is_float() => {
+                let drift =
+                    |index| Some(start.number(index).abs() * unit * terms as f64).filter(|drift| drift.is_finite());
+                let widened = |index| (sum.words[index], sum.bound(index) + drift(index).unwrap_or(0.0));
+                self.tracer.tensor(crate::Tensor::build(&sum.ty, widened))
+            }
+            _ => Ok(result),
+        }
+    }
+
     /// The axes stay with size 1.
     pub fn mean(&self, axes: &[usize]) -> Result<Self> {
         let count: usize = self.axes(axes)?.iter().map(|axis| self.shape()[axis]).product();

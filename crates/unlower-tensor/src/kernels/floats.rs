@@ -37,7 +37,7 @@ pub(super) fn function(op: Unary) -> Option<fn(f64) -> f64> {
         Unary::Cosh => f64::cosh,
         Unary::Tanh => f64::tanh,
         Unary::Asinh => libm::asinh,
-        Unary::Acosh => libm::acosh,
+        Unary::Acosh => |x| if x < 1.0 { f64::NAN } else { libm::acosh(x) },
         Unary::Atanh => libm::atanh,
         Unary::Erf => libm::erf,
         Unary::Erfc => libm::erfc,
@@ -90,6 +90,8 @@ fn is_exact(op: Binary, a: f64, b: f64, value: f64) -> bool {
     match op {
         Binary::Add => value - a == b && value - b == a,
         Binary::Sub => a - value == b && value + b == a,
+        // What was lost would itself be too small for `f64`.
+        Binary::Mul | Binary::Div if value != 0.0 && value.abs() < f64::MIN_POSITIVE / f64::EPSILON => false,
         Binary::Mul => a.mul_add(b, -value) == 0.0,
         Binary::Div => value.mul_add(b, -a) == 0.0 || b.is_infinite(),
         _ => false,
@@ -111,6 +113,8 @@ pub(super) fn binary(op: Binary, operator: fn(f64, f64) -> f64, format: &Format,
         Binary::Rem if corners(|a, b| (a / b).trunc()).iter().any(|&whole| whole != (a.value / b.value).trunc()) => {
             Real { value, bound: 2.0 * (b.value.abs() + b.bound) }
         }
+        // A negative base has a power only where the exponent happens to be whole.
+        Binary::Pow if b.bound > 0.0 && a.ends()[0] < 0.0 => return Real::anything(value),
         Binary::Pow if a.may_be(0.0) => {
             Real::covering(value, corners(operator).into_iter().chain(b.ends().map(|b| operator(0.0, b))))
         }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use super::ANYTHING;
 use super::elementwise::Combiner;
+use super::rounding::{Format, Real, Sum};
 use crate::tensor::Element;
-use crate::{Binary, Padding, Result, Shape, Tensor, Ty, Window, row_major_strides};
+use crate::{Binary, Dtype, Padding, Result, Shape, Tensor, Ty, Window, row_major_strides};
 
 /// `offset + Σ index · strides` for each index of `shape`, in row-major order.
 pub(super) fn offsets<'a>(shape: &'a [usize], mut offset: i64, strides: &'a [i64]) -> impl Iterator<Item = usize> + 'a {
@@ -126,11 +127,23 @@ pub(super) fn gather(x: &Tensor, indices: &[&Tensor], ty: &Rc<Ty>) -> Tensor {
 pub(super) fn scatter(x: &Tensor, updates: &Tensor, indices: &[&Tensor], combine: Option<Binary>) -> Result<Tensor> {
     let combiner = combine.map(|op| Combiner::new(op, x.ty.dtype)).transpose()?;
     let (length, mut result) = (x.ty.shape[indices.len()..].iter().product::<usize>(), x.clone());
+    // Updates to one element may be added in any order.
+    let mut sums = hashbrown::HashMap::new();
+    let format =
+        if let (Some(Binary::Add), Dtype::Float(kind)) = (combine, x.ty.dtype) { Some(Format::of(kind)) } else { None };
     for index in 0..indices[0].words.len() {
         let (row, true) = row(&x.ty.shape, indices, index) else { return Ok(Tensor::build(&x.ty, |_| ANYTHING)) };
         for (place, within) in row.into_iter().flat_map(|row| (row * length..).zip(0..length)) {
             let new = updates.element(index * length + within);
-            result.set(place, combiner.map_or(new, |combiner| combiner.apply(result.element(place), new)));
+            let combined = match &format {
+                Some(format) => {
+                    let sum = sums.entry(place).or_insert_with(|| Sum::of(Real::of(x.element(place))));
+                    sum.add(Real::of(new));
+                    sum.settle(format).element()
+                }
+                None => combiner.map_or(new, |combiner| combiner.apply(result.element(place), new)),
+            };
+            result.set(place, combined);
         }
     }
     Ok(result)

@@ -104,6 +104,10 @@ impl Format {
         if size + bound + error < self.largest {
             return Real { value, bound: bound + error };
         }
+        if value.is_infinite() && round(self.kind, value) != value {
+            // A type with no infinity has NaN or its largest number instead.
+            return Real::anything(value);
+        }
         if !value.is_finite() || bound.is_infinite() {
             return Real { value, bound };
         }
@@ -148,6 +152,12 @@ pub(super) struct Sum {
 
 impl Sum {
     pub const EMPTY: Self = Self { value: 0.0, size: 0.0, bound: 0.0, terms: 0, is_whole: true };
+
+    pub fn of(term: Real) -> Self {
+        let mut sum = Self::EMPTY;
+        sum.add(term);
+        sum
+    }
 
     #[inline]
     pub fn add(&mut self, term: Real) {

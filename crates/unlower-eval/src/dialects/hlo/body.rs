@@ -22,11 +22,7 @@ pub(super) enum Body {
 
 impl Body {
     pub fn of(site: &Site<'_>, region: usize, attribute: &'static str) -> Result<Self> {
-        if is_xla(site) {
-            site.function(site.attr(attribute)).map(Self::Computation)
-        } else {
-            Ok(Self::Region(region))
-        }
+        if is_xla(site) { site.function(site.attr(attribute)).map(Self::Computation) } else { Ok(Self::Region(region)) }
     }
 
     pub fn run<'t>(self, site: &mut Site<'t>, arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
@@ -37,36 +33,21 @@ impl Body {
     }
 
     /// Applies a body for scalars to each element of tensors of one shape.
-    pub fn apply<'t>(
-        self,
-        site: &mut Site<'t>,
-        arguments: Vec<Value<'t>>,
-    ) -> Result<Vec<Value<'t>>> {
+    pub fn apply<'t>(self, site: &mut Site<'t>, arguments: Vec<Value<'t>>) -> Result<Vec<Value<'t>>> {
         let like = arguments.last().cloned();
         let results = site.within_op(|site| self.run(site, items(arguments)))?;
-        let results = if let [Item::List(parts)] = &*results {
-            values(parts)
-        } else {
-            values(&results)
-        }?;
-        results
-            .iter()
-            .map(|result| result.broadcast_to(like.as_ref().map_or(&[], Value::shape)))
-            .collect()
+        let results = if let [Item::List(parts)] = &*results { values(parts) } else { values(&results) }?;
+        results.iter().map(|result| result.broadcast_to(like.as_ref().map_or(&[], Value::shape))).collect()
     }
 
     pub fn interface(self, site: &mut Site<'_>) -> Interface {
         let module = site.module;
         match self {
             Self::Computation(function) => site.interface(function),
-            Self::Region(index) => match module.regions(site.op).get(index).map(|blocks| &**blocks)
-            {
+            Self::Region(index) => match module.regions(site.op).get(index).map(|blocks| &**blocks) {
                 Some(blocks @ &[block]) => Interface {
                     inputs: module.arguments(block).collect(),
-                    outputs: exits(module, blocks)
-                        .into_iter()
-                        .map(|exit| module.operands(exit).to_vec())
-                        .collect(),
+                    outputs: exits(module, blocks).into_iter().map(|exit| module.operands(exit).to_vec()).collect(),
                 },
                 _ => Interface::default(),
             },
@@ -76,31 +57,16 @@ impl Body {
     /// `values` in the types of its first parameters, which may be wider.
     pub fn promote<'t>(self, site: &mut Site<'t>, values: &[Value<'t>]) -> Result<Vec<Value<'t>>> {
         let (module, interface) = (site.module, self.interface(site));
-        let promoted = |(value, &id): (&Value<'t>, &ValueId)| {
-            value.convert(dtype_of(&module.context, module[id].ty))
-        };
-        values
-            .iter()
-            .zip(interface.inputs.iter())
-            .map(promoted)
-            .collect()
+        let promoted = |(value, &id): (&Value<'t>, &ValueId)| value.convert(dtype_of(&module.context, module[id].ty));
+        values.iter().zip(interface.inputs.iter()).map(promoted).collect()
     }
 
     /// Its results as formulas such as `add(p0,p1)`, with the operands of commutative ops sorted. It is empty if the
     /// body is long or unusual.
     pub fn formula(self, site: &mut Site<'_>) -> String {
         let interface = self.interface(site);
-        let mut speller = Speller {
-            site,
-            parameters: &interface.inputs,
-            ops_left: MOST_SPELLED_OPS,
-        };
-        interface
-            .outputs
-            .first()
-            .and_then(|outputs| speller.spell_all(outputs))
-            .unwrap_or_default()
-            .join(",")
+        let mut speller = Speller { site, parameters: &interface.inputs, ops_left: MOST_SPELLED_OPS };
+        interface.outputs.first().and_then(|outputs| speller.spell_all(outputs)).unwrap_or_default().join(",")
     }
 }
 
@@ -123,15 +89,8 @@ impl Speller<'_, '_> {
     fn spell(&mut self, id: ValueId) -> Option<String> {
         let (site, module) = (self.site, self.site.module);
         self.ops_left = self.ops_left.checked_sub(1)?;
-        quantization(&module.context, module[id].ty)
-            .is_none()
-            .then_some(())?;
-        if let Some(number) = self
-            .parameters
-            .iter()
-            .take(MOST_SPELLED_OPS)
-            .position(|&parameter| parameter == id)
-        {
+        quantization(&module.context, module[id].ty).is_none().then_some(())?;
+        if let Some(number) = self.parameters.iter().take(MOST_SPELLED_OPS).position(|&parameter| parameter == id) {
             return Some(format!("p{number}"));
         }
         let Owner::Op(op) = module[id].owner() else {
@@ -142,9 +101,7 @@ impl Speller<'_, '_> {
         let mut operands = self.spell_all(module.operands(op))?;
         let name = match name {
             "tuple" => return Some(operands.join(",")),
-            "convert"
-                if self.is_lossless(id) && self.is_lossless(*module.operands(op).first()?) =>
-            {
+            "convert" if self.is_lossless(id) && self.is_lossless(*module.operands(op).first()?) => {
                 return operands.pop();
             }
             "constant" => {
@@ -156,20 +113,13 @@ impl Speller<'_, '_> {
                     other => other.as_i64().map(|integer| integer.to_string()),
                 };
             }
-            "compare" => format!(
-                "{}{:?}",
-                if is_total_order(site, op) {
-                    "Total"
-                } else {
-                    ""
-                },
-                direction(site, op).ok()?
-            ),
+            "compare" => {
+                format!("{}{:?}", if is_total_order(site, op) { "Total" } else { "" }, direction(site, op).ok()?)
+            }
+            "bitcast" | "bitcast-convert" => format!("as_{}", dtype_of(&module.context, module[id].ty)),
             name => name.to_owned(),
         };
-        if matches!(&*name, "Eq" | "Ne")
-            || binary_operator(&name).is_some_and(Binary::is_associative)
-        {
+        if matches!(&*name, "Eq" | "Ne") || binary_operator(&name).is_some_and(Binary::is_associative) {
             operands.sort();
         }
         Some(format!("{name}({})", operands.join(",")))
@@ -178,12 +128,7 @@ impl Speller<'_, '_> {
     /// Whether `id` has the first parameter's type or a wider float. XLA does narrow floats' arithmetic in those.
     fn is_lossless(&self, id: ValueId) -> bool {
         let dtype = |id: ValueId| dtype_of(&self.site.module.context, self.site.module[id].ty);
-        let (own, first) = (
-            dtype(id),
-            self.parameters
-                .first()
-                .map_or(Dtype::UNKNOWN, |&first| dtype(first)),
-        );
+        let (own, first) = (dtype(id), self.parameters.first().map_or(Dtype::UNKNOWN, |&first| dtype(first)));
         first.is_float() && (own == first || own.is_float() && own.width() > first.width())
     }
 }

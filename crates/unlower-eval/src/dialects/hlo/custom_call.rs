@@ -12,21 +12,10 @@ use crate::item::Item;
 use crate::walk::Site;
 
 /// The targets of these factorise matrices, transform signals or draw random numbers.
-const NUMERICAL_LIBRARIES: [&str; 7] = [
-    "lapack_",
-    "blas_",
-    "cusolver_",
-    "hipsolver_",
-    "ducc_",
-    "cu_threefry",
-    "cu_lu",
-];
+const NUMERICAL_LIBRARIES: [&str; 7] = ["lapack_", "blas_", "cusolver_", "hipsolver_", "ducc_", "cu_threefry", "cu_lu"];
 
 pub(super) fn custom_call<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
-    let target = site
-        .attr("call_target_name")
-        .or(site.attr("custom_call_target"))
-        .text()?;
+    let target = site.attr("call_target_name").or(site.attr("custom_call_target")).text()?;
     let function = |op| results(site, [site.operand(0)?.unary(op)?]);
     match target {
         "Sharding"
@@ -39,22 +28,12 @@ pub(super) fn custom_call<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
         "SPMDFullToShardShape"
         | "SPMDShardToFullShape"
         | "xla.sdy.GlobalToLocalShape"
-        | "xla.sdy.LocalToGlobalShape" => {
-            site.opaque(Class::DataMovement, "a computation for each device")
-        }
-        "AllocateBuffer" => results(
-            site,
-            [site
-                .tracer
-                .undefined(site.result_dtype()?, &site.result_shape()?)?],
-        ),
+        | "xla.sdy.LocalToGlobalShape" => site.opaque(Class::DataMovement, "a computation for each device"),
+        "AllocateBuffer" => results(site, [site.tracer.undefined(site.result_dtype()?, &site.result_shape()?)?]),
         // The stand-in for a dynamic size need not meet them.
         "shape_assertion" if site.tracer.is_recording() => Ok(Vec::new()),
         "shape_assertion" => {
-            ensure(
-                site.operand(0)?.integer()? != 0,
-                "the inputs do not have the shapes that it asserts",
-            )?;
+            ensure(site.operand(0)?.integer()? != 0, "the inputs do not have the shapes that it asserts")?;
             Ok(Vec::new())
         }
         "mhlo.erf" => function(Unary::Erf),
@@ -68,32 +47,20 @@ pub(super) fn custom_call<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
         "mhlo.atanh" => function(Unary::Atanh),
         "mhlo.topk" => {
             let options = site.attr("mhlo.attributes");
-            sort::top(
-                site,
-                options.field("k").size()?,
-                options.field("largest").integer_or(1)? != 0,
-            )
+            sort::top(site, options.field("k").size()?, options.field("largest").integer_or(1)? != 0)
         }
         "TopK" => {
-            let count = declared_parts(site)?
-                .first()
-                .and_then(|part| part.shape().last().copied());
+            let count = declared_parts(site)?.first().and_then(|part| part.shape().last().copied());
             sort::top(site, count.ok_or(Error::invalid("it has no result"))?, true)
         }
         "stablehlo.dynamic_top_k" => sort::top(site, site.operand(1)?.integer()? as usize, true),
         "stablehlo.dynamic_reduce_window" => dynamic_reduce_window(site),
-        _ if NUMERICAL_LIBRARIES
-            .iter()
-            .any(|prefix| target.starts_with(prefix))
-            && site.tracer.is_recording() =>
-        {
+        _ if NUMERICAL_LIBRARIES.iter().any(|prefix| target.starts_with(prefix)) && site.tracer.is_recording() => {
             site.opaque_results(Class::Unknown)
         }
         _ => {
             let mut parts = declared_parts(site).unwrap_or_default();
-            let dtype = parts
-                .first()
-                .map_or_else(|| site.result_dtype(), |first| Ok(first.dtype()));
+            let dtype = parts.first().map_or_else(|| site.result_dtype(), |first| Ok(first.dtype()));
             let result = library::call(site, target, dtype)?;
             // The other parts are scratch memory.
             parts.splice(..parts.len().min(1), [result]);
@@ -110,10 +77,7 @@ fn declared_parts<'t>(site: &mut Site<'t>) -> Result<Vec<Value<'t>>> {
     };
     parts
         .iter()
-        .map(|&part| {
-            site.make_item(part, 0, &mut |ty| tracer.undefined(ty.dtype, &ty.shape))?
-                .value()
-        })
+        .map(|&part| site.make_item(part, 0, &mut |ty| tracer.undefined(ty.dtype, &ty.shape))?.value())
         .collect()
 }
 
@@ -127,15 +91,6 @@ fn dynamic_reduce_window<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
         dilations: list(3)?,
         padding: list(4)?,
     };
-    let reducer = site
-        .attr("called_computations")
-        .items()?
-        .pop()
-        .ok_or(Error::invalid("it has no body"))?;
-    reduce_windows(
-        site,
-        Body::Computation(site.function(reducer)?),
-        count,
-        &lists,
-    )
+    let reducer = site.attr("called_computations").items()?.pop().ok_or(Error::invalid("it has no body"))?;
+    reduce_windows(site, Body::Computation(site.function(reducer)?), count, &lists)
 }

@@ -49,12 +49,7 @@ pub(super) fn rule(op: &str) -> Option<Rule> {
     let op = op.strip_prefix("broadcast_").unwrap_or(op);
     Some(Rule::One(match op {
         "compare" => compare,
-        "select" => |site| {
-            stored(
-                site,
-                site.operand(0)?.select(&real(site, 1)?, real(site, 2)?)?,
-            )
-        },
+        "select" => |site| stored(site, site.operand(0)?.select(&real(site, 1)?, real(site, 2)?)?),
         "clamp" => |site| stored(site, real(site, 1)?.clamp(real(site, 0)?, real(site, 2)?)?),
         "convert" | "uniform_quantize" | "uniform_dequantize" => {
             |site| stored(site, real(site, 0)?.convert(real_dtype(site)?)?)
@@ -62,11 +57,7 @@ pub(super) fn rule(op: &str) -> Option<Rule> {
         "bitcast_convert" => |site| reinterpret(&site.operand(0)?, site.result_dtype()?),
         "reduce_precision" => |site| stored(site, reduce_precision(site)?),
         "square" => |site| stored(site, real(site, 0).and_then(|x| x.mul(&x))?),
-        "fma" => |site| {
-            site.operand(0)?
-                .mul(site.operand(1)?)?
-                .add(site.operand(2)?)
-        },
+        "fma" => |site| site.operand(0)?.mul(site.operand(1)?)?.add(site.operand(2)?),
         "exp2" => |site| stored(site, real(site, 0).and_then(|x| x.filled(2.0)?.pow(x))?),
         "log2" => |site| stored(site, real(site, 0)?.log()?.mul(LOG2_E)?),
         "is_finite" => |site| widened(site)?.abs()?.compare(Comparison::Lt, f64::INFINITY),
@@ -85,11 +76,7 @@ fn unless_complex<'t>(
     map: impl FnOnce(Value<'t>) -> Result<Value<'t>>,
 ) -> Result<Value<'t>> {
     match x.dtype() {
-        Dtype::Other { .. } => site.tracer.opaque(
-            Class::Elementwise,
-            &[&x],
-            x.ty().with_dtype(site.result_dtype()?),
-        ),
+        Dtype::Other { .. } => site.tracer.opaque(Class::Elementwise, &[&x], x.ty().with_dtype(site.result_dtype()?)),
         _ => map(x),
     }
 }
@@ -106,10 +93,7 @@ fn check_accuracy(site: &Site<'_>) -> Result<()> {
     }
     let accuracy = site.attr("result_accuracy");
     match accuracy.field("tolerance").is_present()
-        || accuracy
-            .field("mode")
-            .text()
-            .is_ok_and(|mode| mode == "TOLERANCE")
+        || accuracy.field("mode").text().is_ok_and(|mode| mode == "TOLERANCE")
     {
         true => Err(Error::unsupported("a tolerance of its own")),
         false => Ok(()),
@@ -127,29 +111,17 @@ fn pair<'t>(site: &Site<'t>) -> Result<[Value<'t>; 2]> {
     if left.rank() == right.rank() || !site.attr("broadcast_dimensions").is_present() {
         return Ok([left, right]);
     }
-    let (places, rank) = (
-        site.attr("broadcast_dimensions").sizes()?,
-        left.rank().max(right.rank()),
-    );
-    ensure(
-        places.is_sorted(),
-        "its broadcast dimensions are out of order",
-    )?;
+    let (places, rank) = (site.attr("broadcast_dimensions").sizes()?, left.rank().max(right.rank()));
+    ensure(places.is_sorted(), "its broadcast dimensions are out of order")?;
     let added: Vec<usize> = (0..rank).filter(|axis| !places.contains(axis)).collect();
     let raised = |x: Value<'t>| {
-        if x.rank() < rank {
-            x.unsqueeze(&added)
-        } else {
-            Ok(x)
-        }
+        if x.rank() < rank { x.unsqueeze(&added) } else { Ok(x) }
     };
     Ok([raised(left)?, raised(right)?])
 }
 
 pub(super) fn direction<'t>(site: &Site<'t>, op: unlower_ir::OpId) -> Result<Comparison> {
-    let direction = site
-        .attr_of(op, "comparison_direction")
-        .or(site.attr_of(op, "direction"));
+    let direction = site.attr_of(op, "comparison_direction").or(site.attr_of(op, "direction"));
     Ok(match direction.text()? {
         "EQ" => Comparison::Eq,
         "NE" => Comparison::Ne,
@@ -178,39 +150,23 @@ fn compare<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 
 /// The operand, in a type that has an infinity to compare it with.
 fn widened<'t>(site: &Site<'t>) -> Result<Value<'t>> {
-    real(site, 0).and_then(|x| {
-        if x.dtype().width() < 16 {
-            x.convert(Dtype::F32)
-        } else {
-            Ok(x)
-        }
-    })
+    real(site, 0).and_then(|x| if x.dtype().width() < 16 { x.convert(Dtype::F32) } else { Ok(x) })
 }
 
 fn reduce_precision<'t>(site: &Site<'t>) -> Result<Value<'t>> {
-    let (x, exponent, mantissa) = (
-        real(site, 0)?,
-        site.attr("exponent_bits").size()?,
-        site.attr("mantissa_bits").size()?,
-    );
-    let Dtype::Float(kind @ (FloatKind::F64 | FloatKind::F32 | FloatKind::F16 | FloatKind::BF16)) =
-        x.dtype()
-    else {
+    let (x, exponent, mantissa) =
+        (real(site, 0)?, site.attr("exponent_bits").size()?, site.attr("mantissa_bits").size()?);
+    let Dtype::Float(kind @ (FloatKind::F64 | FloatKind::F32 | FloatKind::F16 | FloatKind::BF16)) = x.dtype() else {
         return Err(Error::unsupported("reducing the precision of this type"));
     };
     ensure(exponent > 0, "it leaves no exponent")?;
-    let (own_exponent, own_mantissa) = (
-        (kind.width() - kind.precision()) as usize,
-        kind.precision() as usize - 1,
-    );
+    let (own_exponent, own_mantissa) = ((kind.width() - kind.precision()) as usize, kind.precision() as usize - 1);
     match x.tensor() {
         _ if exponent >= own_exponent && mantissa >= own_mantissa => Ok(x),
         _ if (kind, exponent, mantissa) == (FloatKind::F32, 8, 7) => {
             x.convert(Dtype::Float(FloatKind::BF16))?.convert(x.dtype())
         }
-        None => site
-            .tracer
-            .opaque(Class::Elementwise, &[&x], Rc::clone(x.ty())),
+        None => site.tracer.opaque(Class::Elementwise, &[&x], Rc::clone(x.ty())),
         Some(tensor) => {
             let dropped = own_mantissa.saturating_sub(mantissa);
             site.tracer.spend(x.count() as u64)?;
@@ -218,21 +174,10 @@ fn reduce_precision<'t>(site: &Site<'t>) -> Result<Value<'t>> {
                 let bits = kind.round(number);
                 let rounded = match dropped {
                     0 => bits,
-                    _ => {
-                        (bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped
-                            << dropped
-                    }
+                    _ => (bits + (1 << (dropped - 1)) - 1 + (bits >> dropped & 1)) >> dropped << dropped,
                 };
-                let rounded = if number.is_nan() {
-                    number
-                } else {
-                    kind.to_f64(rounded)
-                };
-                if exponent < own_exponent {
-                    within_exponent(rounded, exponent)
-                } else {
-                    rounded
-                }
+                let rounded = if number.is_nan() { number } else { kind.to_f64(rounded) };
+                if exponent < own_exponent { within_exponent(rounded, exponent) } else { rounded }
             }))
         }
     }

@@ -61,48 +61,44 @@ fn structured(op: &str) -> Option<Rule> {
 }
 
 fn class(op: &str) -> Option<Class> {
-    Some(
-        match op.trim_end_matches("_start").trim_end_matches("_done") {
-            "all_reduce" | "reduce_scatter" | "collective_reduce" | "cross_replica_sum" => {
-                Class::Reduce
-            }
-            "all_gather"
-            | "all_to_all"
-            | "ragged_all_to_all"
-            | "collective_broadcast"
-            | "collective_permute"
-            | "send"
-            | "recv"
-            | "infeed"
-            | "outfeed"
-            | "partition_id"
-            | "replica_id" => Class::DataMovement,
-            "complex"
-            | "broadcast_complex"
-            | "erf_inv"
-            | "lgamma"
-            | "digamma"
-            | "polygamma"
-            | "broadcast_polygamma"
-            | "zeta"
-            | "broadcast_zeta"
-            | "bessel_i1e"
-            | "next_after"
-            | "broadcast_next_after"
-            | "mulhi"
-            | "stochastic_convert" => Class::Elementwise,
-            "rng"
-            | "rng_bit_generator"
-            | "rng_get_and_update_state"
-            | "xla.rng_get_and_update_state"
-            | "fft"
-            | "cholesky"
-            | "triangular_solve"
-            | "ragged_dot"
-            | "scaled_dot" => Class::Unknown,
-            _ => return None,
-        },
-    )
+    Some(match op.trim_end_matches("_start").trim_end_matches("_done") {
+        "all_reduce" | "reduce_scatter" | "collective_reduce" | "cross_replica_sum" => Class::Reduce,
+        "all_gather"
+        | "all_to_all"
+        | "ragged_all_to_all"
+        | "collective_broadcast"
+        | "collective_permute"
+        | "send"
+        | "recv"
+        | "infeed"
+        | "outfeed"
+        | "partition_id"
+        | "replica_id" => Class::DataMovement,
+        "complex"
+        | "broadcast_complex"
+        | "erf_inv"
+        | "lgamma"
+        | "digamma"
+        | "polygamma"
+        | "broadcast_polygamma"
+        | "zeta"
+        | "broadcast_zeta"
+        | "bessel_i1e"
+        | "next_after"
+        | "broadcast_next_after"
+        | "mulhi"
+        | "stochastic_convert" => Class::Elementwise,
+        "rng"
+        | "rng_bit_generator"
+        | "rng_get_and_update_state"
+        | "xla.rng_get_and_update_state"
+        | "fft"
+        | "cholesky"
+        | "triangular_solve"
+        | "ragged_dot"
+        | "scaled_dot" => Class::Unknown,
+        _ => return None,
+    })
 }
 
 /// Whether the op is one of XLA's own instructions.

@@ -19,12 +19,7 @@ impl WindowLists {
     pub fn of(site: &Site<'_>) -> Result<Self> {
         let window = site.attr("window");
         if window.is_present() {
-            let pairs: Vec<_> = window
-                .field("pad")
-                .items()?
-                .into_iter()
-                .map(Attr::integers)
-                .collect::<Result<_>>()?;
+            let pairs: Vec<_> = window.field("pad").items()?.into_iter().map(Attr::integers).collect::<Result<_>>()?;
             return Ok(Self {
                 sizes: window.field("size").integers()?,
                 strides: window.field("stride").integers()?,
@@ -36,47 +31,20 @@ impl WindowLists {
         Ok(Self {
             sizes: site.attr("window_dimensions").integers()?,
             strides: site.attr("window_strides").integers()?,
-            base_dilations: site
-                .attr("base_dilations")
-                .or(site.attr("lhs_dilation"))
-                .integers()?,
-            dilations: site
-                .attr("window_dilations")
-                .or(site.attr("rhs_dilation"))
-                .integers()?,
+            base_dilations: site.attr("base_dilations").or(site.attr("lhs_dilation")).integers()?,
+            dilations: site.attr("window_dilations").or(site.attr("rhs_dilation")).integers()?,
             padding: site.attr("padding").integers()?,
         })
     }
 
     pub fn windows(&self, rank: usize) -> Result<Vec<Window>> {
-        let lists = [
-            &self.sizes,
-            &self.strides,
-            &self.base_dilations,
-            &self.dilations,
-        ];
-        let fits = lists
-            .iter()
-            .all(|list| [0, rank].contains(&list.len()) && list.iter().all(|&entry| entry > 0));
-        ensure(
-            fits && [0, 2 * rank].contains(&self.padding.len()),
-            "the window does not fit the shape",
-        )?;
+        let lists = [&self.sizes, &self.strides, &self.base_dilations, &self.dilations];
+        let fits = lists.iter().all(|list| [0, rank].contains(&list.len()) && list.iter().all(|&entry| entry > 0));
+        ensure(fits && [0, 2 * rank].contains(&self.padding.len()), "the window does not fit the shape")?;
         let window = |axis: usize| {
-            let [size, stride, spread, dilation] =
-                lists.map(|list| list.get(axis).map_or(1, |&entry| entry as usize));
-            let [low, high] =
-                [0, 1].map(|side| self.padding.get(2 * axis + side).copied().unwrap_or(0));
-            Window {
-                size,
-                stride,
-                dilation,
-                padding: Padding {
-                    low,
-                    high,
-                    interior: spread - 1,
-                },
-            }
+            let [size, stride, spread, dilation] = lists.map(|list| list.get(axis).map_or(1, |&entry| entry as usize));
+            let [low, high] = [0, 1].map(|side| self.padding.get(2 * axis + side).copied().unwrap_or(0));
+            Window { size, stride, dilation, padding: Padding { low, high, interior: spread - 1 } }
         };
         Ok((0..rank).map(window).collect())
     }

@@ -2,7 +2,7 @@
 
 use unlower_tensor::{Binary, Comparison, Dtype, Error, Result, Unary, Value};
 
-use super::node::{opset, scaled, unknown_mode};
+use super::node::{opset, scaled, unknown_mode, widened};
 use crate::item::{Item, items};
 use crate::site::Rule::{self, Many, One};
 use crate::walk::Site;
@@ -143,8 +143,7 @@ fn shift<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 
 fn is_infinite<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
     // Some narrow types have no infinity to compare with.
-    let x = site.operand(0)?;
-    let x = if x.dtype().width() < 16 { x.convert(Dtype::F32)? } else { x };
+    let x = widened(&site.operand(0)?)?;
     match (site.attr("detect_negative").integer_or(1)? != 0, site.attr("detect_positive").integer_or(1)? != 0) {
         (true, true) => x.abs()?.compare(Comparison::Eq, f64::INFINITY),
         (true, false) => x.compare(Comparison::Eq, f64::NEG_INFINITY),

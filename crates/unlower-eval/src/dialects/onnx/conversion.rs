@@ -3,7 +3,7 @@
 use unlower_ir::FloatKind;
 use unlower_tensor::{Binary, Comparison, Dtype, Error, Result, Unary, Value, ensure};
 
-use super::node::{along, axes_from, axis, element_type, largest, opset, required, shape_with};
+use super::node::{along, axes_from, axis, element_type, largest, opset, required, shape_with, widened};
 use super::windows::{biased, convolve};
 use crate::attribute::Attr;
 use crate::item::{Item, items};
@@ -14,7 +14,7 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
     Some(One(match name {
         "Cast" => |site| cast(site, &site.operand(0)?, required(element_type(site.attr("to"))?, "to")?),
         "CastLike" => |site| cast(site, &site.operand(0)?, site.operand(1)?.dtype()),
-        "BitCast" => |site| site.operand(0)?.bitcast(required(element_type(site.attr("to"))?, "to")?),
+        "BitCast" => bitcast,
         "QuantizeLinear" => quantize,
         "DequantizeLinear" => dequantize,
         "DynamicQuantizeLinear" => return Some(Many(quantize_dynamically)),
@@ -49,6 +49,13 @@ fn cast<'t>(site: &Site<'t>, x: &Value<'t>, dtype: Dtype) -> Result<Value<'t>> {
     }
 }
 
+/// A boolean is stored as a byte.
+fn bitcast<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
+    let stored = |dtype| if dtype == Dtype::Bool { Dtype::unsigned(8) } else { dtype };
+    let (x, dtype) = (site.operand(0)?, required(element_type(site.attr("to"))?, "to")?);
+    x.convert(stored(x.dtype()))?.bitcast(stored(dtype))?.convert(dtype)
+}
+
 /// Scales or zero points, which are for the whole of `x`, for each index of an axis, or for each block along it.
 fn spread<'t>(site: &Site<'t>, parameters: &Value<'t>, x: &Value<'t>) -> Result<Value<'t>> {
     if parameters.count() == 1 {
@@ -70,7 +77,7 @@ fn zero_point<'t>(site: &Site<'t>, input: usize) -> Result<Option<Value<'t>>> {
 /// Rounds, adds the zero point and saturates.
 fn to_integers<'t>(steps: &Value<'t>, zero: Option<Value<'t>>, dtype: Dtype) -> Result<Value<'t>> {
     ensure(dtype.width() <= 16, "the quantised type is too wide")?;
-    let steps = if steps.dtype().width() < 32 { steps.convert(Dtype::F32)? } else { steps.clone() };
+    let steps = widened(steps)?;
     let (steps, (least, greatest)) = (steps.unary(Unary::RoundEven)?, dtype.integer_range());
     let steps = zero.map_or(Ok(steps.clone()), |zero| steps.add(zero.convert(steps.dtype())?))?;
     steps.clamp(least as f64, greatest as f64)?.convert(dtype)
@@ -109,7 +116,7 @@ fn quantize_dynamically<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
     let [low, high] = [Binary::Min, Binary::Max].map(|op| x.reduce(op, &axes_from(&x, 0))?.binary(op, 0.0));
     let (low, high) = (low?, high?);
     let range = high.sub(&low)?;
-    let scale = range.compare(Comparison::Ne, 0.0)?.select(&range, 1.0)?.div(255.0)?;
+    let scale = range.compare(Comparison::Ne, 0.0)?.select(&range.div(255.0)?, 1.0)?;
     let zero = to_integers(&low.neg()?.div(&scale)?, None, byte)?;
     Ok(items([to_integers(&x.div(&scale)?, Some(zero.clone()), byte)?, scale, zero]))
 }

@@ -6,6 +6,8 @@ mod arithmetic;
 mod attention;
 mod control;
 mod conversion;
+mod fused;
+mod fused_attention;
 mod indexing;
 mod layout;
 mod losses;
@@ -16,6 +18,7 @@ mod products;
 mod recurrent;
 mod reduction;
 mod resize;
+mod sampling;
 mod sequences;
 mod slicing;
 mod windows;
@@ -34,6 +37,8 @@ const FAMILIES: &[fn(&str) -> Option<Rule>] = &[
     attention::rule,
     control::rule,
     conversion::rule,
+    fused::rule,
+    fused_attention::rule,
     indexing::rule,
     layout::rule,
     losses::rule,
@@ -43,6 +48,7 @@ const FAMILIES: &[fn(&str) -> Option<Rule>] = &[
     recurrent::rule,
     reduction::rule,
     resize::rule,
+    sampling::rule,
     sequences::rule,
     slicing::rule,
     windows::rule,

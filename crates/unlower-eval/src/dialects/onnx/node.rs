@@ -133,6 +133,11 @@ pub(super) fn stashed<'t>(site: &Site<'t>, x: &Value<'t>) -> Result<Value<'t>> {
     x.convert(element_type(site.attr("stash_type"))?.unwrap_or(Dtype::F32))
 }
 
+/// `x` in at least 32 bits, for work whose intermediate results would overflow a narrower float.
+pub(super) fn widened<'t>(x: &Value<'t>) -> Result<Value<'t>> {
+    if x.dtype().width() < 32 { x.convert(Dtype::F32) } else { Ok(x.clone()) }
+}
+
 /// The largest finite number of a float type.
 pub(super) fn largest(dtype: Dtype) -> Result<f64> {
     let Dtype::Float(kind) = dtype else { return Err(Error::invalid("expected floats")) };

@@ -1,8 +1,8 @@
 //! Normalizations.
 
-use unlower_tensor::{Binary, Comparison, Dtype, Error, Padding, Result, Shape, Value, Window, ensure};
+use unlower_tensor::{Binary, Comparison, Error, Padding, Result, Shape, Value, Window, ensure};
 
-use super::node::{along, axes, axes_from, axis, opset, plus, shape_with, share, stashed, wants_output};
+use super::node::{along, axes, axes_from, axis, opset, plus, shape_with, share, stashed, wants_output, widened};
 use crate::attribute::Attr;
 use crate::item::{Item, items};
 use crate::site::Rule::{self, Many, One};
@@ -16,7 +16,8 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         "BatchNormalization" => Many(batch),
         "InstanceNormalization" => One(|site| {
             let x = site.operand(0)?;
-            scale_channels(site, &standardize(&x, &axes_from(&x, 2), epsilon(site)?)?.standard)
+            let standard = standardize(&widened(&x)?, &axes_from(&x, 2), epsilon(site)?)?.standard;
+            scale_channels(site, &standard.convert(x.dtype())?)
         }),
         "GroupNormalization" => One(group),
         "MeanVarianceNormalization" => One(mean_variance),
@@ -105,7 +106,7 @@ fn group<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 
 fn mean_variance<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
     let (input, given) = (site.operand(0)?, site.attr("axes").optional(Attr::integers)?.unwrap_or(vec![0, 2, 3]));
-    let x = if input.dtype().width() < 32 { input.convert(Dtype::F32)? } else { input.clone() };
+    let x = widened(&input)?;
     let axes = if given.is_empty() { axes_from(&x, 0) } else { axes(&x, &given)? };
     let centered = x.sub(x.mean(&axes)?)?;
     let deviation = centered.mul(&centered)?.mean(&axes)?.sqrt()?;
@@ -132,11 +133,12 @@ fn unit_length<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 }
 
 fn local_response<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
-    let (x, size) = (site.operand(0)?, site.attr("size").size()?);
+    let (x, size) = (widened(&site.operand(0)?)?, site.attr("size").size()?);
     ensure(size > 0 && x.rank() > 1, "it has no channels to sum")?;
     let padding = Padding { low: (size as i64 - 1) / 2, high: size as i64 / 2, interior: 0 };
     let window = |axis| if axis == 1 { Window { size, padding, ..Window::UNIT } } else { Window::UNIT };
     let sums = x.mul(&x)?.reduce_windows(Binary::Add, &(0..x.rank()).map(window).collect::<Vec<_>>())?;
     let energy = sums.mul(site.attr("alpha").number_or(1e-4f32.into())?)?.div(size as f64)?;
-    x.div(energy.add(site.attr("bias").number_or(1.0)?)?.pow(site.attr("beta").number_or(0.75)?)?)
+    let y = x.div(energy.add(site.attr("bias").number_or(1.0)?)?.pow(site.attr("beta").number_or(0.75)?)?)?;
+    y.convert(site.operand(0)?.dtype())
 }

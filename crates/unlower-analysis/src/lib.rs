@@ -1,9 +1,21 @@
 //! Facts that follow from a module's graph. They are kept in side tables, and the module is never changed.
 
+mod costs;
+mod dataflow;
+pub mod diff;
 mod flow;
+mod network;
+mod operators;
+mod repeats;
 mod sources;
 mod weights;
 
+pub use costs::Cost;
+use costs::Runs;
+pub use dataflow::{Dataflow, Direction};
 pub use flow::Flows;
-pub use sources::{Sources, scope};
+pub use network::Network;
+pub use operators::{Basis, Fact, Kind, Operator};
+pub use repeats::{Repeat, repeats};
+pub use sources::{Frame, Sources, call_stack, scope};
 pub use weights::{Weights, constants, stored_bytes};

@@ -1,6 +1,6 @@
 //! Where in the user's code each op comes from.
 
-use unlower_ir::{LocId, Location, Module, OpId, Position, Symbol};
+use unlower_ir::{Label, LocId, Location, Module, OpId, Position, Symbol};
 
 const INSTALL_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
 /// Exporters may drop the folders above a package.
@@ -63,4 +63,33 @@ pub fn scope(module: &Module, op: OpId) -> Option<&[u8]> {
             _ => return None,
         }
     }
+}
+
+/// One place in a call stack.
+#[derive(Clone, Copy)]
+pub struct Frame {
+    /// The innermost name around it, which is the function's in a stack that Python gave.
+    pub function: Option<Label>,
+    /// The file and the line.
+    pub position: Position,
+}
+
+/// The innermost frame first. An op that was fused from several has all their stacks. Locations can share their parts
+/// without end, so only the first few hundred are looked at.
+pub fn call_stack(module: &Module, op: OpId) -> Vec<Frame> {
+    const MOST_PARTS: usize = 400;
+    let (context, mut frames, mut pending) = (&module.context, Vec::new(), vec![(module[op].location, None)]);
+    for _ in 0..MOST_PARTS {
+        let Some((location, function)) = pending.pop() else { break };
+        match context[location] {
+            Location::File(span) => frames.push(Frame { function, position: context[span].start }),
+            Location::Name { name, child } => pending.push((child, Some(name))),
+            Location::CallSite { callee, caller } => pending.extend([(caller, None), (callee, None)]),
+            Location::Fused { .. } => pending.extend(
+                context.fused_parts(&context[location]).iter().take(MOST_PARTS).rev().map(|&part| (part, None)),
+            ),
+            Location::Unknown | Location::Input { .. } => {}
+        }
+    }
+    frames
 }

@@ -4,7 +4,7 @@ use hashbrown::HashSet;
 use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, OpId, ResourceValue, Symbol};
 
 /// The attributes in which constants, globals and variables keep their data.
-const DATA_ATTRIBUTES: [&str; 4] = ["value", "values", "initial_value", "sparse_value"];
+pub(crate) const DATA_ATTRIBUTES: [&str; 4] = ["value", "values", "initial_value", "sparse_value"];
 
 /// A module's constant tensors, without splats. One that several ops share counts once.
 #[derive(Clone, Copy, Debug, Default)]

@@ -112,13 +112,18 @@ impl<'t> Site<'t> {
     /// A constant of any form: a number, or a dense or resource tensor.
     pub fn constant(&mut self, attr: Attr<'t>) -> Result<Value<'t>> {
         let (id, attribute) = attr.id.zip(attr.plain()).ok_or_else(|| attr.is_not("a constant"))?;
-        // The data of one attribute is one tensor, however many ops share it.
-        if let Some(known) = self.constants.get(&id) {
+        // A large tensor that several ops share is one weight. Small ones, and those left out, are equal by chance.
+        if let Some(known) = self.constants.get(&(id, None)).or_else(|| self.constants.get(&(id, Some(self.op)))) {
             return Ok(known.clone());
         }
         let value = self.new_constant(attribute).unwrap_or_else(|| Err(attr.is_not("a tensor of numbers")))?;
+        let is_shared = match attribute {
+            Attribute::Dense(dense) => !dense.data.is_small(),
+            Attribute::Resource { name, .. } => self.resource(*name).is_some(),
+            _ => false,
+        };
         if self.tracer.is_recording() && value.uniform_word().is_none() {
-            self.constants.insert(id, value.clone());
+            self.constants.insert((id, (!is_shared).then_some(self.op)), value.clone());
         }
         Ok(value)
     }

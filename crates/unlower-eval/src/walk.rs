@@ -44,7 +44,7 @@ pub(crate) struct Site<'t> {
     /// Whether a value has been made up with the stand-in for a dynamic size.
     pub(crate) has_dynamic_sizes: bool,
     pub(crate) types: Vec<Option<Option<Rc<Ty>>>>,
-    pub(crate) constants: HashMap<AttrId, Value<'t>>,
+    pub(crate) constants: HashMap<(AttrId, Option<OpId>), Value<'t>>,
     /// For the dialects: what each global holds.
     pub globals: HashMap<OpId, Item<'t>>,
     pub(crate) steps: Vec<Step>,
@@ -439,6 +439,10 @@ impl<'t> Site<'t> {
         let operands: Vec<&Value<'t>> = operands.iter().collect();
         buffers.iter().try_for_each(|buffer| buffer.clobber(&operands))?;
         let mut make = |ty| tracer.opaque(class, &operands, ty);
+        // An op with no result is there for its effect, so its operands are needed.
+        if self.result_count() == 0 && buffers.is_empty() && !operands.is_empty() {
+            make(Ty::new(Dtype::UNKNOWN, &[])?)?;
+        }
         self.module.results(self.op).map(|id| self.make_item(self.module[id].ty, 0, &mut make)).collect()
     }
 

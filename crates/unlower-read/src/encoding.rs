@@ -15,7 +15,7 @@ pub enum Encoding {
 
 /// How two bytes make a code unit, if the text is UTF-16. Without a byte order mark it must start in ASCII.
 fn utf16_unit(bytes: &[u8]) -> Option<fn([u8; 2]) -> u16> {
-    const SNIFFED_UNITS: usize = 8;
+    const SNIFFED_UNITS: usize = 4;
     let starts_in_ascii = |unit: fn([u8; 2]) -> u16| {
         let start = bytes.as_chunks().0.iter().take(SNIFFED_UNITS);
         start.len() > 1 && start.map(|&pair| unit(pair)).all(|unit| matches!(unit, 9..=13 | 32..=126))

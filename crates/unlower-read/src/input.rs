@@ -127,7 +127,13 @@ impl Input {
         Ok((source, files))
     }
 
-    fn read_part(&self, index: usize, llvm: Option<u32>) -> Result<Reading, Error> {
+    /// The modules that are known without reading any: all but the kernels inside others.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// Reads one of those, and leaves [`Reading::parts`] empty.
+    pub fn read_part(&self, index: usize, llvm: Option<u32>) -> Result<Reading, Error> {
         let part = self.parts.get(index).ok_or(Error::NoSuchModule { index, count: self.parts.len() })?;
         let read = || {
             let (source, mut files) = self.source_of(part)?;

@@ -75,7 +75,8 @@ impl Graph {
     ) -> NodeId {
         let (id, nodes) = (NodeId(self.nodes.len() as u32), &self.nodes);
         let is_unique = matches!(primitive, Primitive::Input | Primitive::Opaque(_));
-        if !is_unique {
+        // Compilers repeat cheap work, which patterns must see through. Two equal contractions are two operators.
+        if !is_unique && !matches!(primitive, Primitive::Matmul { .. } | Primitive::Convolution(_)) {
             let shape = operands.is_empty().then_some(&ty);
             let hash = (FixedState::default().hash_one((&primitive, operands.as_slice(), shape)) >> 32) as u32;
             let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
@@ -94,20 +95,20 @@ impl Graph {
         id
     }
 
-    /// The value of a constant node, unless that would take long or needs data that is not there.
-    pub fn fold(&self, id: NodeId) -> Option<Tensor> {
-        self[id].is_constant.then(|| self.evaluate(id, |_| None))?
+    /// The arithmetic of one node.
+    pub fn flops(&self, id: NodeId) -> u64 {
+        let types: SmallVec<[&Ty; 4]> = self[id].operands.iter().take(2).map(|&operand| &*self[operand].ty).collect();
+        kernels::flops(&self[id].primitive, &types, &self[id].ty)
     }
 
-    /// The value of a small computation, where `given` supplies some of the nodes on the way. Elementwise nodes take
-    /// the shape of what they are given.
-    pub fn evaluate(&self, id: NodeId, mut given: impl FnMut(NodeId) -> Option<Tensor>) -> Option<Tensor> {
+    /// The value of a constant node, unless that would take long or needs data that is not there.
+    pub fn fold(&self, id: NodeId) -> Option<Tensor> {
+        self[id].is_constant.then_some(())?;
         let (mut values, mut pending, mut elements) = (HashMap::<NodeId, Tensor>::new(), vec![id], 0);
         while let Some(&next) = pending.last() {
             let node = &self[next];
             (values.len() + pending.len() <= FOLDED_NODES).then_some(())?;
-            if let Some(value) = values.get(&next).cloned().or_else(|| given(next)) {
-                values.insert(next, value);
+            if values.contains_key(&next) {
                 pending.pop();
                 continue;
             }
@@ -116,9 +117,7 @@ impl Graph {
                 pending.extend(node.operands.iter().filter(|&operand| !values.contains_key(operand)));
                 continue;
             };
-            let like = operands.first().filter(|_| node.primitive.is_elementwise());
-            let ty = like.map_or_else(|| Rc::clone(&node.ty), |like| like.ty.with_dtype(node.ty.dtype));
-            (like.is_none() || operands.iter().all(|operand| operand.ty.shape == ty.shape)).then_some(())?;
+            let ty = Rc::clone(&node.ty);
             let types: Vec<&Ty> = operands.iter().map(|operand| &*operand.ty).collect();
             elements = kernels::steps(&node.primitive, &types, &ty).saturating_add(elements);
             (elements <= FOLDED_ELEMENTS as u64).then_some(())?;

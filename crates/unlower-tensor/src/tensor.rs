@@ -135,11 +135,11 @@ impl Tensor {
         (0..self.words.len()).map(|index| self.number(index))
     }
 
-    /// How far element number `index` is from that of `other`. NaN is at no distance from NaN.
-    pub fn distance(&self, other: &Self, index: usize) -> f64 {
-        match self.integer(index).zip(other.integer(index)) {
+    /// How far element number `index` is from element `place` of `other`. NaN is at no distance from NaN.
+    pub fn distance(&self, index: usize, other: &Self, place: usize) -> f64 {
+        match self.integer(index).zip(other.integer(place)) {
             Some((own, others)) => (own - others).abs() as f64,
-            None => distance(self.number(index), other.number(index)),
+            None => distance(self.number(index), other.number(place)),
         }
     }
 
@@ -149,7 +149,7 @@ impl Tensor {
     /// If the shapes differ.
     pub fn first_mismatch(&self, other: &Self) -> Result<Option<usize>> {
         ensure(self.ty.shape == other.ty.shape, "the shapes differ")?;
-        Ok((0..self.words.len()).find(|&index| self.distance(other, index) > self.bound(index) + other.bound(index)))
+        Ok((0..self.words.len()).find(|&index| self.distance(index, other, index) > self.bound(index) + other.bound(index)))
     }
 }
 

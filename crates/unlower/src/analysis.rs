@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
+use std::sync::OnceLock;
 
+use unlower_analysis::Network;
 use unlower_ir::Module;
 use unlower_read::{Input, Reading};
 
@@ -23,12 +25,14 @@ pub struct Options {
     pub as_stored: bool,
     /// Hash the constants, which reads all the weights.
     pub digests: bool,
-    /// Only read and count: leave weights and source files out of the summary.
+    /// Only read and count: leave out operators, costs, weights and source files.
     pub brief: bool,
     /// Which of the input's modules to read, from 0.
     pub module: usize,
     /// The major version of the LLVM that wrote a text. Without it, the syntax is the evidence.
     pub llvm: Option<u32>,
+    /// The size to assume for each dynamic dimension, in operators, costs and runs.
+    pub dynamic_size: Option<usize>,
 }
 
 /// A module that has been read.
@@ -37,6 +41,7 @@ pub struct Analysis {
     pub(crate) options: Options,
     /// Whether VHLO ops were turned into StableHLO.
     pub(crate) was_vhlo: bool,
+    network: OnceLock<Network>,
 }
 
 /// Reads the file or the folder at `path`. Its content says what it is, never its name.
@@ -67,12 +72,16 @@ impl Analysis {
         on_large_stack(|| {
             let mut reading = input.read(options.module, options.llvm)?;
             let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut reading.module);
-            Ok(Self { reading, options: options.clone(), was_vhlo })
+            Ok(Self { reading, options: options.clone(), was_vhlo, network: OnceLock::new() })
         })
     }
 
     pub(crate) fn module(&self) -> &Module {
         &self.reading.module
+    }
+
+    pub(crate) fn network(&self) -> &Network {
+        self.network.get_or_init(|| on_large_stack(|| Network::of(self.module(), self.options.dynamic_size)))
     }
 
     /// How many modules the input has. [`Options::module`] chooses among them.
@@ -85,7 +94,7 @@ impl Analysis {
         report::op_counts(self.module())
     }
 
-    /// What was not understood, a sentence each. If there is nothing, the graph is exact.
+    /// What the reader did not understand, a sentence each. If there is nothing, the graph is exact.
     pub fn limitations(&self) -> &[String] {
         &self.module().limitations
     }

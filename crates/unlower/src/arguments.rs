@@ -4,7 +4,7 @@ use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::{ExportFormat, Generation, Options};
+use crate::{DiffOptions, Error, ExportFormat, Generation, Options};
 
 #[derive(Args, Deserialize, JsonSchema)]
 pub(crate) struct Reading {
@@ -20,11 +20,15 @@ pub(crate) struct Reading {
     #[arg(long, value_name = "MAJOR", value_parser = clap::value_parser!(u32).range(16..))]
     #[schemars(range(min = 16))]
     llvm: Option<u32>,
+    /// The size to assume for each dynamic dimension. Without it, what depends on one is not known
+    #[arg(long, value_name = "N", value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    dynamic_size: Option<usize>,
 }
 
 impl Reading {
     pub fn options(&self) -> Options {
-        Options { as_stored: self.as_stored, module: self.module, llvm: self.llvm, ..Options::default() }
+        let Self { as_stored, module, llvm, dynamic_size } = *self;
+        Options { as_stored, module, llvm, dynamic_size, ..Options::default() }
     }
 }
 
@@ -63,6 +67,35 @@ impl Target {
             TargetName::Dot => ExportFormat::Dot,
             TargetName::Onnx => ExportFormat::Onnx,
             TargetName::Rea => ExportFormat::Rea(self.generation),
+        }
+    }
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub(crate) struct Comparing {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub diff: DiffOptions,
+    #[command(flatten)]
+    #[serde(flatten)]
+    reading: Reading,
+    /// Which module of B to read; with no B, which other module of A
+    #[arg(long, value_name = "N")]
+    module_b: Option<usize>,
+}
+
+impl Comparing {
+    pub fn options(&self) -> [Options; 2] {
+        [self.reading.options(), Options { module: self.module_b.unwrap_or(0), ..self.reading.options() }]
+    }
+
+    /// The second input; `None` if it is the passes of the first that are asked for.
+    pub fn second<'a, T>(&self, a: &'a T, b: Option<&'a T>) -> Result<Option<&'a T>, Error> {
+        match b.or(self.module_b.map(|_| a)) {
+            None if self.diff.run || self.reading.module != 0 => {
+                Err(Error::invalid_arguments("give a second input, or a second module"))
+            }
+            second => Ok(second),
         }
     }
 }

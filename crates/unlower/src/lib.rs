@@ -20,13 +20,17 @@
 mod analysis;
 mod arguments;
 mod cli;
+mod diff;
 mod error;
 mod export;
 mod mcp;
+mod query;
 mod report;
 
 pub use analysis::{Analysis, Options, analyze, analyze_bytes};
 #[doc(hidden)]
 pub use cli::main;
+pub use diff::DiffOptions;
 pub use error::Error;
 pub use export::{ExportFormat, Exported, Generation};
+pub use query::Query;

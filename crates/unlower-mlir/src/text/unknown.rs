@@ -122,7 +122,7 @@ impl<'s> Parser<'s, '_> {
     fn is_at_region(&self) -> bool {
         let mut inside = self.text;
         inside.advance(1);
-        !inside.is_on_same_line()
+        !inside.is_on_same_line() && inside.peek() != b'['
     }
 
     /// A name that is not defined yet is likely a block argument, as in `%i = 0 to 8` or `%x: f32`.

@@ -16,9 +16,29 @@ pub(crate) use self::elementwise::convert;
 pub(crate) use self::movement::{sliding, update};
 pub(crate) use self::rounding::round;
 use crate::tensor::Element;
-use crate::{Dtype, Error, Primitive, Result, Tensor, Ty, row_major_strides};
+use crate::{Dtype, Error, Primitive, Result, Tensor, Ty, Unary, row_major_strides};
 
 const ANYTHING: Element = (0, f64::INFINITY);
+
+impl Primitive {
+    /// An elementwise primitive on real numbers, with no rounding. A boolean is 0 or 1. `None` for any other
+    /// primitive, and where the result depends on the width of an integer.
+    #[inline]
+    pub fn on_reals(&self, result: Dtype, [a, b, c]: [f64; 3]) -> Option<f64> {
+        let truth = |holds: bool| Some(f64::from(holds));
+        match (self, result) {
+            (Self::Unary(op), Dtype::Float(_)) => Some(floats::function(*op)?(a)),
+            (Self::Binary(op), Dtype::Float(_)) => Some(floats::operator(*op)?(a, b)),
+            (Self::Unary(Unary::Not), Dtype::Bool) => truth(a == 0.0),
+            (Self::Binary(op), Dtype::Bool) => Some(integers::binary(*op, result, a as u64, b as u64)? as f64),
+            (Self::Compare(comparison), _) => truth(floats::holds(*comparison, a, b)),
+            (Self::Select, _) => Some(if a != 0.0 { b } else { c }),
+            (Self::Convert, Dtype::Float(_)) => Some(a),
+            (Self::Convert, Dtype::Bool) => truth(a != 0.0),
+            _ => None,
+        }
+    }
+}
 
 /// The operands fit the primitive.
 pub(crate) fn run(primitive: &Primitive, operands: &[&Tensor], ty: &Rc<Ty>) -> Result<Tensor> {

@@ -1,7 +1,9 @@
 //! The command line.
 
 mod analyze;
+mod diff;
 mod export;
+mod query;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -13,7 +15,9 @@ use serde::Serialize;
 use unlower_read::{Input, printable};
 
 use self::analyze::Analyze;
+use self::diff::DiffCommand;
 use self::export::Export;
+use self::query::QueryCommand;
 use crate::analysis::buffered;
 use crate::arguments::Reading;
 use crate::{Analysis, Error, Options, mcp, report};
@@ -35,6 +39,12 @@ enum Command {
     /// Summarise a module, or report its whole graph (the default)
     #[command(visible_alias = "analyze-mlir-artifact")]
     Analyze(Analyze),
+    /// Find ops by name, operator, type, source line or dataflow
+    #[command(visible_alias = "query-graph")]
+    Query(QueryCommand),
+    /// Say what changed between two modules, or what each pass in a log did
+    #[command(visible_alias = "diff-artifacts")]
+    Diff(DiffCommand),
     /// Print a module as MLIR text in the generic form
     Print {
         #[arg(help = INPUT_HELP)]
@@ -60,6 +70,8 @@ pub fn main() -> ExitCode {
     let Some(command) = command.or(analyze.map(Command::Analyze)) else { return ExitCode::from(2) };
     let (outcome, wants_json) = match &command {
         Command::Analyze(analyze) => (analyze.run(), analyze.json),
+        Command::Query(query) => (query.run(), query.json),
+        Command::Diff(diff) => (diff.run(), diff.json),
         Command::Print { input, reading } => (print(input, reading), false),
         Command::Export(export) => (export.run(), export.json),
         Command::Mcp => (mcp::serve().map(Ok), false),

@@ -75,6 +75,7 @@ impl Finding {
             ("digests", json!(options.digests)),
             ("module", json!(options.module)),
             ("llvm", json!(options.llvm)),
+            ("dynamic_size", json!(options.dynamic_size)),
         ];
         Self {
             name: path.and_then(|path| path.file_name()).map_or("-".into(), |name| name.to_string_lossy().into()),
@@ -86,7 +87,8 @@ impl Finding {
             operation: "analyze_mlir_artifact",
             parameters: parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
             result,
-            confidence: "observed",
+            // Operators and costs are worked out, and the rest is read.
+            confidence: if options.brief { "observed" } else { "derived" },
             limitations: analysis.limitations().to_vec(),
         }
     }
@@ -199,6 +201,7 @@ mod tests {
             version: "0.1.0",
             predicate_type: "unlower.mlir-graph/v1".into(),
             parameters: Map::new(),
+            confidence: "observed",
             ..Finding::about(&analysis, json!({"ops": ["builtin.module"]}))
         };
         finding.into_bundle(generation)["records"][0]["evidence_id"].take()

@@ -3,14 +3,13 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use unlower_analysis::Sources;
+use unlower_read::Input;
 
-use super::{Call, Evidence, read};
+use super::{Call, DEFAULT_PAGE_LENGTH, Evidence, OrEvidence, read, refuse_streams};
 use crate::arguments::Reading;
-use crate::export::rea::Record;
-use crate::report::{ModuleList, Page, Summary};
+use crate::report::{Costs, ModuleList, OperatorPage, Page, Summary};
 use crate::{Error, Options};
-
-const DEFAULT_PAGE_LENGTH: usize = 100;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +39,8 @@ pub(super) struct Arguments {
 enum Detail {
     Summary,
     Nodes,
+    Operators,
+    Costs,
     Modules,
 }
 
@@ -50,7 +51,8 @@ pub(super) enum Answer {
     Summary(Box<Summary>),
     Nodes(Page<'static>),
     Modules(ModuleList),
-    Evidence(Record),
+    Operators(OperatorPage<'static>),
+    Costs(Costs),
 }
 
 impl Call for Arguments {
@@ -58,21 +60,33 @@ impl Call for Arguments {
     const TITLE: &str = "Analyze compiler IR";
     const DESCRIPTION: &str = "Reads ML compiler IR of any version without LLVM: MLIR bytecode or text (StableHLO, VHLO, \
         TOSA, linalg, torch, Triton and more), XLA HLO, ONNX or a TOSA flatbuffer, alone or inside a jax.export file, a \
-        SavedModel, a binary, a pass log or a dump folder. By default it answers with a summary: format, producer, entry \
-        signatures, op counts, weights, source files, and `limitations`, which lists anything that was not understood. \
-        With `detail: \"nodes\"` it answers with a page of the dataflow graph: ops in pre-order with operands, shapes, \
-        attributes and source lines. With `detail: \"modules\"` it lists the input's modules, among which `module` chooses.";
-    type Answer = Answer;
+        SavedModel, a binary, a pass log or a dump folder. By default it answers with a summary: the network's \
+        architecture and heaviest operators, format, entry signatures, op counts, weights, and `limitations`, which lists \
+        anything that was not understood. `detail` chooses instead a page of `nodes` (ops with operands, shapes, attributes \
+        and source lines), a page of recognised `operators`, the `costs` of the heaviest functions and source lines, or the \
+        input's `modules`, among which `module` chooses.";
+    type Answer = OrEvidence<Answer>;
 
     fn run(self) -> Result<Value, Error> {
         let detail =
             self.detail.unwrap_or(if self.offset.or(self.limit).is_some() { Detail::Nodes } else { Detail::Summary });
-        let analysis = read(&self.path, &Options { digests: self.digests, ..self.reading.options() })?;
         let (offset, limit) = (self.offset.unwrap_or(0), self.limit.unwrap_or(DEFAULT_PAGE_LENGTH));
         let bytes = self.evidence.answer_bytes();
+        // The list is most needed when a module cannot be read.
+        if matches!(detail, Detail::Modules) && !self.evidence.evidence {
+            refuse_streams(&self.path)?;
+            let parts = Input::open(self.path.as_ref()).and_then(Input::into_parts);
+            let parts = parts.map_err(|error| Error::from(error).about(&self.path))?;
+            return Ok(json!(ModuleList::of(&parts, offset, limit, bytes)?));
+        }
+        let analysis = read(&self.path, &Options { digests: self.digests, ..self.reading.options() })?;
         let answer = match detail {
             Detail::Summary => json!(Summary::of(&analysis).within(bytes)),
             Detail::Nodes => json!(Page::of(&analysis, offset, limit, bytes)?),
+            Detail::Operators => json!(OperatorPage::of(&analysis, offset, limit.max(1), bytes)),
+            Detail::Costs => {
+                json!(Costs::of(analysis.module(), analysis.network(), &Sources::of(analysis.module())).within(bytes))
+            }
             Detail::Modules => json!(ModuleList::of(&analysis.reading.parts, offset, limit, bytes)?),
         };
         Ok(self.evidence.wrap::<Self>(

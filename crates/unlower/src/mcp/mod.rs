@@ -1,7 +1,9 @@
 //! The MCP server.
 
 mod analyze;
+mod diff;
 mod export;
+mod query;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -19,11 +21,12 @@ use serde_json::{Value, json};
 
 use crate::analysis::on_large_stack;
 use crate::error::FailureReport;
-use crate::export::rea::Finding;
+use crate::export::rea::{Finding, Record};
 use crate::{Analysis, Error, Generation, Options, report};
 
 /// An answer is sent twice, as structure and as escaped text. Both together stay within 32 KB.
 const ANSWER_BYTES: usize = 14_000;
+const DEFAULT_PAGE_LENGTH: usize = 100;
 
 /// The arguments of one tool.
 trait Call: DeserializeOwned + JsonSchema {
@@ -46,13 +49,26 @@ enum Outcome<T> {
     Failure(FailureReport<'static>),
 }
 
+#[derive(JsonSchema)]
+#[serde(untagged)]
+#[expect(dead_code, reason = "it is only for the schema")]
+enum OrEvidence<T> {
+    Answer(T),
+    Evidence(Record),
+}
+
 struct Entry {
     name: &'static str,
     describe: fn() -> Tool,
     run: fn(JsonObject) -> Result<Value, Error>,
 }
 
-const TOOLS: [Entry; 2] = [entry::<analyze::Arguments>(), entry::<export::Arguments>()];
+const TOOLS: [Entry; 4] = [
+    entry::<analyze::Arguments>(),
+    entry::<query::Arguments>(),
+    entry::<diff::Arguments>(),
+    entry::<export::Arguments>(),
+];
 
 const fn entry<C: Call>() -> Entry {
     let run = |arguments| {

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use unlower_read::{Container, Encoding, Format, Moment, Part, Place, printable};
 
-use super::json_size;
+use super::fitting;
 use super::summary::short;
 use crate::{Analysis, Error};
 
@@ -149,15 +149,7 @@ pub(crate) struct ModuleList {
 impl ModuleList {
     /// At most `limit` modules and about `bytes` of JSON.
     pub fn of(parts: &[Part], offset: usize, limit: usize, bytes: usize) -> Result<Self, Error> {
-        let mut size = 0;
-        let mut modules = Vec::new();
-        for entry in parts.iter().skip(offset).take(limit).map(ModuleEntry::of) {
-            size += json_size(&entry);
-            if size > bytes && !modules.is_empty() {
-                break;
-            }
-            modules.push(entry);
-        }
+        let modules = fitting(parts.iter().skip(offset).take(limit).map(ModuleEntry::of), bytes);
         if modules.is_empty() {
             let last = parts.len() - 1;
             return Err(Error::invalid_arguments(format!("the page is empty: the modules are 0 to {last}")));

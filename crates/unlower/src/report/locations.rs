@@ -23,6 +23,12 @@ impl<'a> Source<'a> {
     }
 }
 
+impl std::fmt::Display for Source<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}:{}", self.file, self.line)
+    }
+}
+
 /// Numbers that stand for locations are indices into `locations`.
 #[derive(Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]

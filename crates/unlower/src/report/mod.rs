@@ -1,15 +1,19 @@
 //! What an analysis says, as JSON and as text. These types are the contract, and the IR is free to change under them.
 
+mod architecture;
 mod attributes;
 mod digests;
 mod input;
 mod locations;
+mod matches;
 mod nodes;
+mod operators;
 mod page;
 mod screen;
 mod sections;
 mod summary;
 mod types;
+mod words;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -18,15 +22,20 @@ use std::io::{self, Write};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
+use unlower_analysis::Sources;
 
+pub(crate) use self::architecture::Costs;
 use self::digests::ResourceEntry;
 pub(crate) use self::input::ModuleList;
 use self::locations::LocationEntry;
+pub(crate) use self::matches::Matches;
 use self::nodes::{Node, Nodes};
-pub(crate) use self::page::Page;
-pub(crate) use self::screen::{byte_size, counted};
+use self::operators::OperatorEntry;
+pub(crate) use self::operators::label;
+pub(crate) use self::page::{OperatorPage, Page};
 pub(crate) use self::sections::Sections;
 pub(crate) use self::summary::{Summary, op_counts, short};
+pub(crate) use self::words::{byte_size, counted, field, first, lines, with_commas};
 use crate::Analysis;
 
 /// Longer text of a type or an attribute is cut.
@@ -49,8 +58,22 @@ pub(crate) struct Report<'a> {
     #[schemars(with = "Vec<LocationEntry>")]
     #[serde(serialize_with = "locations::serialize_all")]
     locations: &'a unlower_ir::Context,
-    /// Recognised operators; null, since none are looked for.
-    operators: Option<Vec<Value>>,
+    /// The outermost recognised operators, in the order of execution. Null in a brief report.
+    #[schemars(with = "Option<Vec<OperatorEntry>>")]
+    operators: Option<AllOperators<'a>>,
+    /// Null in a brief report.
+    costs: Option<Costs>,
+}
+
+struct AllOperators<'a>(&'a Analysis, Sources<'a>);
+
+impl Serialize for AllOperators<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self(analysis, sources) = self;
+        serializer.collect_seq(
+            analysis.network().operators.iter().map(|operator| OperatorEntry::of(analysis.module(), sources, operator)),
+        )
+    }
 }
 
 /// Makes each node as it is written, so that the report is never in memory whole.
@@ -65,12 +88,14 @@ impl Serialize for AllNodes<'_> {
 
 impl<'a> Report<'a> {
     pub fn of(analysis: &'a Analysis) -> Self {
+        let sources = (!analysis.options.brief).then(|| Sources::of(analysis.module()));
         Self {
+            costs: sources.as_ref().map(|sources| Costs::of(analysis.module(), analysis.network(), sources)),
             summary: Summary::of(analysis),
             resources: digests::resources(analysis),
             nodes: AllNodes(RefCell::new(Nodes::of(analysis, VALUE_BYTES))),
             locations: &analysis.module().context,
-            operators: None,
+            operators: sources.map(|sources| AllOperators(analysis, sources)),
         }
     }
 
@@ -118,8 +143,18 @@ pub(crate) fn schema_of<T: JsonSchema>() -> Value {
         .to_value()
 }
 
-fn json_size(value: &impl Serialize) -> usize {
+pub(crate) fn json_size(value: &impl Serialize) -> usize {
     serde_json::to_vec(value).map_or(0, |json| json.len())
+}
+
+/// The first items, up to about `bytes` of JSON; but always one, however large.
+fn fitting<T: Serialize>(items: impl Iterator<Item = T>, bytes: usize) -> Vec<T> {
+    let mut total = 0;
+    let fits = |(index, item): &(usize, T)| {
+        total += if bytes == usize::MAX { 0 } else { json_size(item) };
+        total <= bytes || *index == 0
+    };
+    items.enumerate().take_while(fits).map(|(_, item)| item).collect()
 }
 
 /// Cuts a list of sentences to about `bytes`, and ends it with how many more there were.
@@ -153,7 +188,7 @@ fn size(value: i64) -> Value {
     if value == unlower_ir::DYNAMIC { Value::Null } else { integer(value.into()) }
 }
 
-fn float(value: f64) -> Value {
+pub(crate) fn float(value: f64) -> Value {
     match value {
         _ if value.is_nan() => "NaN".into(),
         f64::INFINITY => "Infinity".into(),

@@ -2,18 +2,20 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::fmt;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
-use unlower_analysis::Flows;
+use unlower_analysis::{Cost, Flows};
 use unlower_eval::SymbolTable;
 use unlower_ir::{AttrId, Attribute, LocId, Module, OpId, ValueId};
 
 use super::attributes::AttributeEntry;
 use super::locations::Source;
+use super::operators::CostEntry;
 use super::types::TypeEntry;
 use super::{digests, name_text};
 use crate::Analysis;
@@ -51,6 +53,9 @@ pub(super) struct Node<'a> {
     /// in a required and in an optional slot.
     #[serde(skip_serializing_if = "Option::is_none")]
     unnamed_slots: Option<Vec<BTreeMap<String, AttributeEntry>>>,
+    /// Its own, without that of the ops inside it or of the function that it calls. Left out if it is nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cost: Option<CostEntry>,
     /// The first file position in its location: the innermost frame, which may be a framework's.
     source: Option<Source<'a>>,
     /// An index into `locations`.
@@ -83,9 +88,29 @@ struct Value<'a> {
     location: Option<usize>,
 }
 
+/// One line, with its values called by their ids.
+impl fmt::Display for Node<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        const MOST: usize = 6;
+        let list = |items: Vec<String>| super::first(items.into_iter(), MOST).join(", ");
+        let results = list(self.results.iter().map(|result| format!("%{}", result.id)).collect());
+        let types =
+            list(self.results.iter().map(|result| result.ty.text.clone().unwrap_or_else(|| "?".to_owned())).collect());
+        let (equals, colon) = if self.results.is_empty() { ("", "") } else { (" = ", " : ") };
+        let name = self.name.as_ref().map(|name| format!(" @{name}")).unwrap_or_default();
+        write!(
+            out,
+            "{results}{equals}{}{name}({}){colon}{types}",
+            self.op,
+            list(self.operands.iter().map(|id| format!("%{id}")).collect())
+        )
+    }
+}
+
 /// Makes the node of any op.
 pub(super) struct Nodes<'a> {
     pub module: &'a Module,
+    costs: &'a [Cost],
     wants_digests: bool,
     value_bytes: usize,
     numbers: Vec<u32>,
@@ -104,6 +129,7 @@ impl<'a> Nodes<'a> {
         let module = analysis.module();
         Self {
             module,
+            costs: if analysis.options.brief { &[] } else { &analysis.network().costs },
             wants_digests: analysis.options.digests,
             value_bytes,
             numbers: module.value_numbers(),
@@ -152,6 +178,7 @@ impl<'a> Nodes<'a> {
                 }
                 _ => None,
             },
+            cost: self.costs.get(id.index()).filter(|&&cost| cost != Cost::ZERO).map(|&cost| cost.into()),
             source: self.first_positions[op.location.index()]
                 .and_then(|first| context.position(first))
                 .map(|position| Source::of(context, position)),

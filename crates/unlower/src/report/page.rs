@@ -1,14 +1,16 @@
-//! A run of nodes that is small enough for an agent to read.
+//! A run of nodes or operators that is small enough for an agent to read.
 
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use unlower_analysis::Sources;
 use unlower_ir::{LocId, Location};
 use unlower_mlir::print::location_text;
 
-use super::json_size;
 use super::nodes::{Node, Nodes};
+use super::operators::OperatorEntry;
+use super::{fitting, json_size};
 use crate::{Analysis, Error};
 
 const VALUE_BYTES: usize = 2048;
@@ -50,7 +52,7 @@ impl<'a> Page<'a> {
                 op_total - 1
             )));
         }
-        let limitation_count = module.limitations.len();
+        let limitation_count = module.limitations.len() + analysis.network().limitations.len();
         let mut page = Self {
             schema: "unlower.ir-page/1",
             op_total,
@@ -80,5 +82,34 @@ fn described(analysis: &Analysis, location: LocId) -> String {
     match analysis.module().context[location] {
         Location::Input { line, column } => format!("line {line}, column {column} of the input"),
         _ => location_text(&analysis.module().context, location, LOCATION_LIMIT),
+    }
+}
+
+/// Consecutive operators.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct OperatorPage<'a> {
+    /// `unlower.operators/1`
+    schema: &'static str,
+    /// How many outermost operators the module has.
+    operator_total: usize,
+    /// The index of the first one here.
+    offset: usize,
+    /// Where the next page starts; null after the last.
+    next_offset: Option<usize>,
+    operators: Vec<OperatorEntry<'a>>,
+}
+
+impl<'a> OperatorPage<'a> {
+    /// At most `limit` operators and about `bytes` of JSON.
+    pub fn of(analysis: &'a Analysis, offset: usize, limit: usize, bytes: usize) -> Self {
+        let (all, sources) = (&analysis.network().operators, Sources::of(analysis.module()));
+        let entries = all
+            .iter()
+            .skip(offset)
+            .take(limit)
+            .map(|operator| OperatorEntry::of(analysis.module(), &sources, operator));
+        let operators = fitting(entries, bytes);
+        let next_offset = Some(offset.saturating_add(operators.len())).filter(|&next| next < all.len());
+        Self { schema: "unlower.operators/1", operator_total: all.len(), offset, next_offset, operators }
     }
 }

@@ -4,58 +4,17 @@ use std::fmt::{self, Formatter, Result};
 
 use unlower_read::printable;
 
+use super::architecture::{Architecture, Layer};
 use super::input::ModuleEntry;
 use super::summary::{EntryPoint, Summary, by_count};
+use super::words::{byte_size, cost_words, counted, field, first, flop_count, grouped, lines, with_commas};
 
-const WIDTH: usize = 100;
-const LABEL_WIDTH: usize = 13;
+const MOST_LAYER_LINES: usize = 8;
+const MOST_LAYERS: usize = 24;
 const MOST_ENTRY_POINTS: usize = 4;
 const MOST_TYPES: usize = 10;
 const MOST_OPS: usize = 20;
 const MOST_ITEMS: usize = 6;
-
-/// `1,234,567`
-pub(super) fn grouped(number: usize) -> String {
-    let digits = number.to_string();
-    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
-    groups.join(",")
-}
-
-pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
-}
-
-pub(crate) fn byte_size(bytes: u64) -> String {
-    let unit = [("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("KB", 1e3)].into_iter().find(|unit| bytes as f64 >= unit.1);
-    unit.map_or_else(|| counted(bytes as usize, "byte"), |(name, size)| format!("{:.1} {name}", bytes as f64 / size))
-}
-
-/// The first `most` of `items`, and how many more there are.
-fn first(items: impl ExactSizeIterator<Item = String>, most: usize) -> Vec<String> {
-    let more = items.len().saturating_sub(most);
-    items.take(most).chain((more > 0).then(|| format!("and {} more", grouped(more)))).collect()
-}
-
-fn with_commas(mut items: Vec<String>) -> Vec<String> {
-    items.iter_mut().rev().skip(1).for_each(|item| item.push(','));
-    items
-}
-
-/// Writes a label, and words after it that wrap under themselves.
-fn field(out: &mut Formatter<'_>, label: &str, words: impl IntoIterator<Item: AsRef<str>>) -> Result {
-    write!(out, "{label:0$}", LABEL_WIDTH - 1)?;
-    let mut column = LABEL_WIDTH - 1;
-    for (index, word) in words.into_iter().map(|word| printable(word.as_ref())).enumerate() {
-        let width = 1 + word.chars().count();
-        if index > 0 && column + width > WIDTH {
-            column = LABEL_WIDTH + 1;
-            write!(out, "\n{:column$}", "")?;
-        }
-        column += width;
-        write!(out, " {word}")?;
-    }
-    writeln!(out)
-}
 
 /// A run of one type is written once, with its length.
 fn type_list(types: &[String], before: &str, after: &str) -> Vec<String> {
@@ -77,6 +36,70 @@ fn signature(entry: &EntryPoint) -> Vec<String> {
         Some(several) => type_list(several, "-> (", ")"),
     };
     [type_list(&entry.inputs, &format!("@{}(", entry.name), ")"), results].concat()
+}
+
+fn layer_words(layers: &[Layer]) -> Vec<String> {
+    let words = |layer: &Layer| match layer {
+        Layer::Operator(label) => vec![format!("{label},")],
+        Layer::More { more } => vec![format!("{} more,", grouped(*more))],
+        Layer::Repeated { count, block, .. } => {
+            let (mut words, (open, close)) =
+                (layer_words(block), if block.len() > 1 { ("(", "),") } else { ("", ",") });
+            words.first_mut().into_iter().for_each(|first| first.insert_str(0, &format!("{count} × {open}")));
+            words.last_mut().into_iter().for_each(|last| last.push_str(close));
+            words
+        }
+    };
+    let mut words: Vec<String> = layers.iter().flat_map(words).collect();
+    if words.len() > MOST_LAYERS {
+        words.splice(MOST_LAYERS.., ["…,".to_owned()]);
+    }
+    words.last_mut().and_then(String::pop);
+    words
+}
+
+impl fmt::Display for Architecture {
+    fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        if self.layers.is_empty() {
+            return Ok(());
+        }
+        // A block of more than a few operators gets a line of its own.
+        let is_block = |layer: &Layer| matches!(layer, Layer::Repeated { length: 4.., .. });
+        let rows: Vec<&[Layer]> = self.layers.chunk_by(|a, b| !is_block(a) && !is_block(b)).collect();
+        for (index, row) in rows.iter().take(MOST_LAYER_LINES).enumerate() {
+            let words = match row {
+                [only @ Layer::Repeated { count, block, .. }] if is_block(only) => {
+                    [vec![format!("{count} × block:")], layer_words(block)].concat()
+                }
+                _ => layer_words(row),
+            };
+            field(out, if index == 0 { "Network" } else { "" }, words)?;
+        }
+        lines(out, "", (rows.len() > MOST_LAYER_LINES).then(|| "…".to_owned()))?;
+        field(out, "Cost", with_commas(cost_words(self.cost.cost)))?;
+        let names: Vec<String> = self
+            .heaviest
+            .iter()
+            .map(|heavy| {
+                if heavy.count > 1 { format!("{} × {}", heavy.count, heavy.operator) } else { heavy.operator.clone() }
+            })
+            .collect();
+        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
+        for (index, (heavy, name)) in self.heaviest.iter().zip(&names).enumerate() {
+            let Some((flops, total)) = heavy.cost.cost.flops.zip(self.cost.cost.flops).filter(|&(flops, _)| flops > 0)
+            else {
+                break;
+            };
+            let file = heavy.source.as_ref().and_then(|source| source.rsplit(['/', '\\']).next()).unwrap_or_default();
+            let row = format!(
+                "{:3.0}%  {:>11}  {name:width$}  {file}",
+                100.0 * flops as f64 / total as f64,
+                flop_count(flops)
+            );
+            field(out, if index == 0 { "Heaviest" } else { "" }, [row.trim_end()])?;
+        }
+        writeln!(out)
+    }
 }
 
 impl Summary {
@@ -136,6 +159,7 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, out: &mut Formatter<'_>) -> Result {
+        self.architecture.iter().try_for_each(|architecture| write!(out, "{architecture}"))?;
         field(out, "Format", self.format_words())?;
         self.input.producer.iter().try_for_each(|producer| field(out, "Producer", [producer]))?;
         match self.input.llvm_versions.as_deref() {
@@ -173,10 +197,6 @@ impl fmt::Display for Summary {
             [format!("{} in total, {}", grouped(self.op_total), counted(self.function_count, "function"))],
         )?;
         self.write_ops(out)?;
-        let limitations = first(self.limitations.iter().cloned(), MOST_ITEMS);
-        limitations
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, text)| field(out, if index == 0 { "Limitations" } else { "" }, text.split(' ')))
+        lines(out, "Limitations", first(self.limitations.iter().cloned(), MOST_ITEMS))
     }
 }

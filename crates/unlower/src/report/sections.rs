@@ -7,7 +7,7 @@ use serde::Serialize;
 use unlower_mlir::bytecode::Container;
 use unlower_read::printable;
 
-use super::screen::grouped;
+use super::words::grouped;
 use crate::Error;
 
 /// How much of a string a person is shown.

@@ -9,6 +9,7 @@ use unlower_eval::{Interface, functions, is_entry_point};
 use unlower_ir::{Attribute, Module, OpId, Symbol, Type, TypeId, ValueId};
 use unlower_mlir::print::type_text;
 
+use super::architecture::Architecture;
 use super::input::{Input, ModuleEntry};
 use super::{TEXT_LIMIT, json_size};
 use crate::Analysis;
@@ -19,6 +20,8 @@ pub(crate) struct Summary {
     /// `unlower.ir/1`
     schema: &'static str,
     pub(super) input: Input,
+    /// Null in a brief report.
+    pub(super) architecture: Option<Architecture>,
     /// Every module in the input.
     pub(super) modules: Vec<ModuleEntry>,
     /// The number of the one that the other fields describe.
@@ -88,11 +91,15 @@ impl Summary {
         for (name, count) in &op_counts {
             *dialects.entry(name.split('.').next().unwrap_or(name).to_owned()).or_default() += count;
         }
-        let functions = functions(module);
+        let (functions, network) = (functions(module), is_full.then(|| analysis.network()));
+        let sources = is_full.then(|| Sources::of(module));
         let source_file = |(file, ops): (Symbol, usize)| SourceFile { file: short(&module.context[file]), ops };
         Self {
             schema: "unlower.ir/1",
             input: Input::of(analysis),
+            architecture: network
+                .zip(sources.as_ref())
+                .map(|(network, sources)| Architecture::of(module, network, sources)),
             modules: analysis.reading.parts.iter().map(ModuleEntry::of).collect(),
             module: analysis.options.module,
             op_total: module.ops().len(),
@@ -108,8 +115,13 @@ impl Summary {
                 let unlower_analysis::Weights { bytes, tensors, absent } = unlower_analysis::Weights::of(module);
                 Weights { bytes, tensors, absent }
             }),
-            source_files: is_full.then(|| Sources::of(module).ops_by_file().into_iter().map(source_file).collect()),
-            limitations: module.limitations.clone(),
+            source_files: sources.map(|sources| sources.ops_by_file().into_iter().map(source_file).collect()),
+            limitations: module
+                .limitations
+                .iter()
+                .chain(network.into_iter().flat_map(|network| &network.limitations))
+                .cloned()
+                .collect(),
             omitted: BTreeMap::new(),
         }
     }
@@ -132,6 +144,7 @@ impl Summary {
                 json_size(&self.entry_points),
                 json_size(&self.source_files),
                 json_size(&self.modules),
+                self.architecture.as_ref().map_or(0, |architecture| json_size(&architecture.layers)),
                 json_size(&self.limitations),
             ];
             let (name, dropped) = match ((0..sizes.len()).max_by_key(|&index| sizes[index]), &mut self.entry_points[..])
@@ -145,6 +158,7 @@ impl Summary {
                 (Some(2), _) => ("entry_points", halve(&mut self.entry_points)),
                 (Some(3), _) => ("source_files", self.source_files.as_mut().map_or(0, halve)),
                 (Some(4), _) => ("modules", halve(&mut self.modules)),
+                (Some(5), _) => ("layers", self.architecture.as_mut().map_or(0, Architecture::halve)),
                 _ => ("limitations", halve(&mut self.limitations)),
             };
             if dropped == 0 {

@@ -15,7 +15,7 @@ const HIGHEST_RANK: usize = 1024;
 pub(super) struct TypeEntry {
     /// As MLIR spells it, cut after 256 characters. Null if it is not known.
     #[serde(rename = "type")]
-    text: Option<String>,
+    pub text: Option<String>,
     /// A size for each dimension, null where it is dynamic. `[]` for a scalar; null if there is no rank.
     pub shape: Option<Vec<Value>>,
     /// The element type. For a quantised one, the type in which it is stored.

@@ -47,7 +47,7 @@ fn other_kinds_of_file_are_refused() {
     check_error("// only a comment", "no op");
     check_error("Dear reader,", "expected an op");
     check_error("os.system(\"ls\")\n", "expected MLIR");
-    check_error(*b"\x7FELF\x02\x01\x01\x00", "binary file");
+    check_error(*b"\x7FELF\x02\x01\x01\x00", "a program or a library with no MLIR bytecode");
     check_error("version https://git-lfs.github.com/spec/v1\n", "Git LFS");
     check_error(*b"\x1F\x8B\x08\x00 broken", "gzip");
     check_error(*b"ML\xEFR\x0Fx\x00", "at byte 4 (0x4): bytecode version 7 is newer");

@@ -32,8 +32,8 @@ fn what_jax_and_xla_write_is_opened() {
     let last = open("dumps", 0).module_count() - 1;
     let dumps: Vec<_> = (0..=last).map(|module| open("dumps", module)).collect();
     let hlo: Vec<_> = dumps.iter().filter(|dump| dump.to_json()["input"]["format"] == "hlo-text").collect();
-    let adds = |dump: &&unlower::Analysis| dump.op_counts().get("hlo.add").copied();
-    assert_eq!([hlo.first().and_then(adds), hlo.last().and_then(adds)], [Some(1), None]);
+    let negations = |dump: &&unlower::Analysis| dump.op_counts().get("hlo.negate").copied();
+    assert_eq!([hlo.first().and_then(negations), hlo.last().and_then(negations)], [Some(2), None]);
     let passes = of_modules(&dumps[0].to_json(), "pass");
     assert!(passes.as_array().unwrap().contains(&json!("algsimp")), "{passes}");
 }

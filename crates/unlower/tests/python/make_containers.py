@@ -20,7 +20,7 @@ SHAPE = jax.ShapeDtypeStruct((8, 128), jnp.float32)
 
 
 def wave(x):
-    return jnp.sin(x) * 2 + 0
+    return jnp.negative(-jnp.sin(x))
 
 
 def double(source, target):

@@ -1,0 +1,164 @@
+//! Attention: a softmax of one matmul's rows, over which a second matmul sums.
+
+use hashbrown::HashMap;
+use unlower_tensor::{Binary, NodeId, Primitive};
+
+use super::contractions::Product;
+use super::lanes::Match;
+use super::layout::Layout;
+use super::scene::Scene;
+use super::term::Members;
+use super::{Basis, Fact, Kind, Operator};
+
+/// How much elementwise work may stand between the scores and their softmax, or before the queries.
+const FARTHEST: usize = 12;
+
+/// The way from a softmax back to the matmul that gives its scores.
+struct Scores {
+    matmul: NodeId,
+    product: Product,
+    /// Which operand of the matmul has the queries.
+    queries: usize,
+    between: Members,
+}
+
+pub(super) fn claim_all(scene: &mut Scene<'_>, lanes: &HashMap<NodeId, Match>) {
+    for id in scene.graph.ids() {
+        let Some(mixing) = Product::of(scene, id).filter(|_| scene.is_free(id)) else { continue };
+        let summed = [(Layout::run(mixing.k, 1), mixing.n), (Layout::run(mixing.k, mixing.n), mixing.m)];
+        let found = scene.graph[id].operands.iter().zip(summed).find_map(|(&operand, (summed, value_dim))| {
+            let (weights, summed) = scene.resolve(operand, summed);
+            let softmax =
+                lanes.get(&weights).filter(|softmax| softmax.is_softmax() && softmax.lane == summed.sorted())?;
+            let number =
+                scene.owners[weights.index()].filter(|&number| scene.found[number as usize].whole.is_none())?;
+            Some((number, scores(scene, softmax.input, softmax.lane.through(&softmax.layout)?, 0)?, value_dim))
+        });
+        if let Some((softmax, scores, value_dim)) = found {
+            claim(scene, scores, softmax, (id, mixing), value_dim);
+        }
+    }
+}
+
+/// `keys` is where one lane of the softmax lies in `id`.
+fn scores(scene: &Scene<'_>, id: NodeId, keys: Layout, depth: usize) -> Option<Scores> {
+    let (id, keys) = scene.resolve(id, keys);
+    (scene.is_free(id) && depth < FARTHEST && scene.look(1)).then_some(())?;
+    if let Some(product) = Product::of(scene, id) {
+        let queries = [Layout::run(product.n, 1), Layout::run(product.m, product.n)]
+            .iter()
+            .position(|axis| *axis == keys.sorted())?;
+        return Some(Scores { matmul: id, product, queries, between: Members::new() });
+    }
+    let node = &scene.graph[id];
+    let carries_scores = |&&operand: &&NodeId| {
+        scene.resolution(operand) == scene.resolution(id) && scene.graph[operand].ty.dtype.is_float()
+    };
+    let mut ways = node.operands.iter().filter(|_| node.primitive.is_elementwise()).filter(carries_scores);
+    let mut found = ways.find_map(|&operand| scores(scene, operand, keys.clone(), depth + 1))?;
+    found.between.push(id);
+    Some(found)
+}
+
+/// If `id` multiplies or divides by one number: what it scales, and the factor.
+fn scaling(scene: &Scene<'_>, id: NodeId) -> Option<(NodeId, f64)> {
+    match (&scene.graph[id].primitive, &scene.graph[id].operands[..]) {
+        (Primitive::Binary(Binary::Mul), &[a, b]) => {
+            scene.uniform(b).map(|factor| (a, factor)).or_else(|| Some((b, scene.uniform(a)?)))
+        }
+        (Primitive::Binary(Binary::Div), &[a, b]) => Some((a, 1.0 / scene.uniform(b)?)),
+        _ => None,
+    }
+}
+
+fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (NodeId, Product), value_dim: usize) {
+    let graph = scene.graph;
+    let Scores { matmul, product, queries, between } = scores;
+    let is_own_scaling =
+        |&id: &NodeId| scene.is_free(id) && scene.only_user(id).is_some() && scaling(scene, id).is_some();
+    let before: Members =
+        graph[matmul].operands.iter().map(|&operand| scene.base(operand)).filter(is_own_scaling).collect();
+    let is_linear = |id: &&NodeId| !matches!(graph[**id].primitive, Primitive::Unary(_));
+    let scale: f64 = between
+        .iter()
+        .take_while(is_linear)
+        .chain(&before)
+        .filter_map(|&id| scaling(scene, id))
+        .map(|(_, factor)| factor)
+        .product();
+    let mut masks = Vec::new();
+    for (&id, &previous) in between.iter().zip([matmul].iter().chain(&between)) {
+        masks.extend(
+            graph[id]
+                .operands
+                .iter()
+                .filter(|&&operand| scene.uniform(operand).is_none() && scene.base(operand) != previous)
+                .map(|&mask| (id, mask)),
+        );
+    }
+    let (rows, keys) = if queries == 0 { (product.m, product.n) } else { (product.n, product.m) };
+    let split = split_heads(scene, matmul, product, queries).or_else(|| split_by_axes(scene, matmul, rows));
+    let [batch, heads, rows] = split.unwrap_or([product.batch, 1, rows]);
+    let dims = [
+        ("batch", batch),
+        ("heads", heads),
+        ("queries", rows),
+        ("keys", keys),
+        ("head_dim", product.k),
+        ("value_dim", value_dim),
+    ];
+    let mut operator =
+        Operator::new(Kind::Attention, Basis::Structure).sized(dims.map(|(name, size)| (name, size as u64)));
+    // The batch then counts the heads too.
+    if split.is_none() && product.batch > 1 {
+        operator.dims[1].1 = Fact::Size(None);
+    }
+    let operator = operator
+        .with("scale", Fact::number(scale, 4))
+        .with_flag("masked", !masks.is_empty())
+        .with_flag("capped", !between.iter().all(|id| is_linear(&id)));
+    let parts = [
+        scene.claim(product.operator(Basis::Read), matmul, []),
+        softmax,
+        scene.claim(mixing.operator(Basis::Read), root, []),
+    ];
+    let whole = scene.claim(operator, root, between.into_iter().chain(before));
+    parts.into_iter().for_each(|part| scene.found[part as usize].whole = Some(whole));
+    scene.helpers.extend(masks);
+}
+
+/// The batch, the heads and the queries, from the projection that made the queries: heads are cut from its columns.
+fn split_heads(scene: &Scene<'_>, matmul: NodeId, product: Product, queries: usize) -> Option<[usize; 3]> {
+    let Product { batch, m, k, n } = product;
+    let mut layouts = if queries == 0 {
+        [Layout::run(batch, m * k), Layout::run(m, k)]
+    } else {
+        [Layout::run(batch, k * n), Layout::run(n, 1)]
+    };
+    let mut id = scene.graph[matmul].operands[queries];
+    for _ in 0..FARTHEST {
+        let [(base, batch), (same, rows)] = layouts.map(|layout| scene.resolve(id, layout));
+        let node = &scene.graph[Some(base).filter(|&base| base == same)?];
+        if let Some(Product { n: columns @ 1.., .. }) = Product::of(scene, base) {
+            let (row, column) = (Layout::run(scene.count(base) as usize / columns, 1), Layout::run(columns, 0));
+            let in_rows = Layout::new(0, row.modes().iter().chain(column.modes()).copied());
+            let [batch_heads, row_heads] =
+                [batch.through(&in_rows)?, rows.through(&in_rows)?].map(|layout| layout.repeats());
+            return Some(
+                [batch.count() / batch_heads.max(1), batch_heads * row_heads, rows.count() / row_heads.max(1)]
+                    .map(|size| size as usize),
+            );
+        }
+        let is_main = |&&operand: &&NodeId| scene.resolution(operand) == scene.resolution(base);
+        (id, layouts) =
+            (*node.operands.iter().filter(|_| node.primitive.is_elementwise()).find(is_main)?, [batch, rows]);
+    }
+    None
+}
+
+/// The same by custom: the batch is the first of several batch axes.
+fn split_by_axes(scene: &Scene<'_>, matmul: NodeId, rows: usize) -> Option<[usize; 3]> {
+    let Primitive::Matmul { batch: axes @ 2.., .. } = scene.graph[matmul].primitive else { return None };
+    let shape = &scene.graph[matmul].ty.shape;
+    Some([shape[0], shape[1..usize::from(axes)].iter().product(), rows])
+}

@@ -1,0 +1,242 @@
+//! Gives an operator to every node that no pattern has claimed.
+
+use hashbrown::HashMap;
+use unlower_tensor::{Binary, Class, NodeId, Primitive, Window};
+
+use super::scene::{Scene, is_leaf, is_movement};
+use super::{Basis, Fact, Kind, Operator};
+
+/// The operators that use a node.
+#[derive(Clone, Copy)]
+struct Users {
+    earliest: u32,
+    is_only: bool,
+}
+
+/// Reductions and pools, each with the division that makes it a mean.
+pub(super) fn claim_reductions(scene: &mut Scene<'_>) {
+    for id in scene.graph.ids() {
+        let node = &scene.graph[id];
+        let (Some(&input), true) = (node.operands.first(), scene.is_free(id)) else { continue };
+        let (mut last, mut stages) = (id, Vec::new());
+        let (op, mut operator) = match &node.primitive {
+            Primitive::Reduce(op, _) | Primitive::Window(op, _) => {
+                while let Some((next, _)) =
+                    scene.next_work(last).filter(|&(next, _)| is_next_stage(scene, last, next, *op))
+                {
+                    stages.push(std::mem::replace(&mut last, next));
+                }
+                (
+                    *op,
+                    match &scene.graph[last].primitive {
+                        Primitive::Window(_, windows) => pool(&node.ty.shape, windows),
+                        _ => reduction(scene.count(input), scene.count(last)),
+                    },
+                )
+            }
+            Primitive::ArgReduce(op, _) => {
+                (*op, reduction(scene.count(input), scene.count(id)).with_flag("index", true))
+            }
+            &Primitive::Cumulative(op, axis) => (
+                op,
+                reduction(scene.count(id), scene.count(id) / node.ty.shape[axis].max(1) as u64)
+                    .with_flag("cumulative", true),
+            ),
+            _ => continue,
+        };
+        let terms = match &node.primitive {
+            Primitive::Window(_, windows) if last == id => windows.iter().map(|window| window.size as f64).product(),
+            _ => scene.count(input) as f64 / scene.count(last) as f64,
+        };
+        let is_count = |by: Binary, other: NodeId| match scene.uniform(other) {
+            Some(number) => (if by == Binary::Div { number / terms } else { number * terms } - 1.0).abs() < 0.01,
+            // The number of elements that are not padding.
+            None => by == Binary::Div && operator.kind == Kind::Pool && scene.graph[other].is_constant,
+        };
+        let mean = scene.next_binary(last).filter(|&(_, by, other)| {
+            op == Binary::Add && matches!(by, Binary::Mul | Binary::Div) && is_count(by, other)
+        });
+        operator = operator.with(
+            "function",
+            Fact::Word(if mean.is_some() {
+                "mean"
+            } else if op == Binary::Add {
+                "sum"
+            } else {
+                binary_name(op)
+            }),
+        );
+        if !node.is_constant || scene.next_work(last).is_none() {
+            scene.claim(operator, mean.map_or(last, |(root, ..)| root), stages.into_iter().chain([last]));
+        }
+    }
+}
+
+/// Compilers reduce one axis at a time, or tiles first.
+fn is_next_stage(scene: &Scene<'_>, last: NodeId, next: NodeId, op: Binary) -> bool {
+    let is_partial = match &scene.graph[last].primitive {
+        Primitive::Window(_, windows) => {
+            windows.iter().all(|window| window.size == window.stride) && scene.graph[next].operands[0] == last
+        }
+        _ => true,
+    };
+    is_partial && matches!(scene.graph[next].primitive, Primitive::Reduce(stage, _) if stage == op)
+}
+
+fn reduction(inputs: u64, outputs: u64) -> Operator {
+    Operator::new(Kind::Reduce, Basis::Read).sized([("rows", outputs), ("size", inputs / outputs.max(1))])
+}
+
+fn pool(output: &[usize], windows: &[Window]) -> Operator {
+    let is_spatial = |window: &Window| window.size > 1 || window.stride > 1;
+    let (spatial, others): (Vec<_>, Vec<_>) = windows.iter().zip(output).partition(|(window, _)| is_spatial(window));
+    let mut operator = Operator::new(Kind::Pool, Basis::Read)
+        .sized([("planes", others.iter().map(|&(_, &size)| size as u64).product())]);
+    operator.dims.extend([
+        ("kernel", Fact::sizes(spatial.iter().map(|(window, _)| window.size))),
+        ("stride", Fact::sizes(spatial.iter().map(|(window, _)| window.stride))),
+        ("output", Fact::sizes(spatial.iter().map(|&(_, &size)| size))),
+    ]);
+    operator
+}
+
+fn binary_name(op: Binary) -> &'static str {
+    match op {
+        Binary::Add => "add",
+        Binary::Sub => "subtract",
+        Binary::Mul => "multiply",
+        Binary::Div => "divide",
+        Binary::Rem => "remainder",
+        Binary::Pow => "power",
+        Binary::Max => "max",
+        Binary::Min => "min",
+        Binary::Atan2 => "atan2",
+        Binary::And => "and",
+        Binary::Or => "or",
+        Binary::Xor => "xor",
+        Binary::ShiftLeft | Binary::ShiftRightArithmetic | Binary::ShiftRightLogical => "shift",
+    }
+}
+
+/// Work that only prepares an operand goes to the operator that uses it, and the rest makes operators of its own.
+pub(super) fn claim_rest(scene: &mut Scene<'_>) {
+    let (graph, first_plain) = (scene.graph, scene.found.len() as u32);
+    let mut users: Vec<Option<Users>> = vec![None; graph.ids().len()];
+    for id in graph.ids().rev().filter(|&id| !is_leaf(&graph[id].primitive)) {
+        if scene.is_free(id) {
+            match users[id.index()].filter(|&users| joins(scene, id, users, first_plain)) {
+                Some(Users { earliest, .. }) => scene.owners[id.index()] = Some(earliest),
+                None => plain_operator(scene, id).into_iter().for_each(|operator| _ = scene.claim(operator, id, [])),
+            }
+        }
+        let Some(owner) = scene.owners[id.index()] else { continue };
+        for operand in &graph[id].operands {
+            let known = &mut users[operand.index()];
+            *known = Some(Users {
+                earliest: owner,
+                is_only: known.is_none_or(|known| known.is_only && known.earliest == owner),
+            });
+        }
+    }
+    for id in graph.ids().filter(|&id| !is_leaf(&graph[id].primitive)) {
+        if scene.is_free(id) && scene.is_transparent(id) {
+            scene.owners[id.index()] = scene.owners[graph[id].operands[0].index()];
+            if scene.is_free(id) && !graph[id].is_constant && graph[id].ty.count() > 1 {
+                let kind = if is_movement(&graph[id].primitive) { Kind::DataMovement } else { Kind::Elementwise };
+                scene.claim(Operator::new(kind, Basis::Read).sized([("elements", scene.count(id))]), id, []);
+            }
+        }
+    }
+    describe_elementwise(scene, first_plain);
+}
+
+fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool {
+    let (node, user) = (&scene.graph[id], &scene.found[users.earliest as usize]);
+    let (kind, is_float) = (user.operator.kind, node.ty.dtype.is_float());
+    let is_lookup = matches!(node.primitive, Primitive::Gather | Primitive::Opaque(_)) && is_float;
+    match node.primitive {
+        _ if scene.is_transparent(id) || node.is_constant && !is_lookup => true,
+        Primitive::Pad(_) if matches!(kind, Kind::Conv | Kind::ConvTranspose | Kind::Pool) => true,
+        Primitive::DynamicUpdate if matches!(kind, Kind::Conv | Kind::Pool) => {
+            scene.uniform(node.operands[0]).is_some()
+        }
+        _ if !users.is_only => false,
+        Primitive::Concat(_) | Primitive::DynamicUpdate | Primitive::Pad(_) if kind == Kind::DataMovement => true,
+        _ if !node.primitive.is_elementwise() => {
+            matches!(node.primitive, Primitive::Concat(_)) && !is_float && kind == Kind::Gather
+        }
+        _ => match kind {
+            Kind::Elementwise => users.earliest >= first_plain,
+            Kind::Gather | Kind::DataMovement => !is_float,
+            Kind::Attention | Kind::BatchNorm | Kind::LayerNorm | Kind::RmsNorm | Kind::Rope => {
+                !is_float || scene.resolution(id) < scene.count(user.root)
+            }
+            _ => node.primitive == Primitive::Convert,
+        },
+    }
+}
+
+/// `None` for what is too slight to list: arithmetic on single numbers, and views, which go to their producer.
+fn plain_operator(scene: &Scene<'_>, id: NodeId) -> Option<Operator> {
+    let node = &scene.graph[id];
+    let (kind, function) = match node.primitive {
+        _ if scene.is_transparent(id)
+            || node.ty.shape.is_empty() && node.operands.iter().all(|&operand| scene.count(operand) == 1) =>
+        {
+            return None;
+        }
+        Primitive::Gather => (Kind::Gather, None),
+        Primitive::Scatter(_) => (Kind::Gather, Some("scatter")),
+        Primitive::Pad(_) => (Kind::DataMovement, Some("pad")),
+        Primitive::Concat(_) => (Kind::DataMovement, Some("concat")),
+        Primitive::DynamicSlice => (Kind::DataMovement, Some("slice")),
+        Primitive::DynamicUpdate => (Kind::DataMovement, Some("update")),
+        Primitive::ArgSort(..) => (Kind::DataMovement, Some("sort")),
+        Primitive::Opaque(Class::DataMovement) => (Kind::DataMovement, None),
+        Primitive::Opaque(Class::Gather) => (Kind::Gather, None),
+        Primitive::Opaque(Class::Pool) | Primitive::Window(..) => (Kind::Pool, None),
+        Primitive::Opaque(Class::Reduce)
+        | Primitive::Reduce(..)
+        | Primitive::ArgReduce(..)
+        | Primitive::Cumulative(..) => (Kind::Reduce, None),
+        Primitive::Opaque(Class::Unknown) => (Kind::Unknown, None),
+        _ => (Kind::Elementwise, None),
+    };
+    let operator = Operator::new(kind, Basis::Read).sized([("elements", scene.count(id))]);
+    Some(function.into_iter().fold(operator, |operator, function| operator.with("function", Fact::Word(function))))
+}
+
+/// Names those that are one binary operator, and finds stencils: several shifted views of most of one tensor.
+fn describe_elementwise(scene: &mut Scene<'_>, first_plain: u32) {
+    let (graph, mut work) = (scene.graph, vec![0u32; scene.found.len()]);
+    let mut shifts: HashMap<(u32, NodeId), u64> = HashMap::new();
+    for (id, owner) in graph
+        .ids()
+        .zip(&scene.owners)
+        .filter_map(|(id, owner)| Some((id, owner.filter(|&owner| owner >= first_plain)?)))
+    {
+        match &graph[id].primitive {
+            _ if graph[id].is_constant => {}
+            Primitive::View(_)
+                if (scene.count(id) + 1..2 * scene.count(id)).contains(&scene.count(graph[id].operands[0])) =>
+            {
+                *shifts.entry((owner, graph[id].operands[0])).or_default() += 1;
+            }
+            _ => work[owner as usize] += u32::from(!scene.is_transparent(id)),
+        }
+    }
+    for (found, work) in scene.found.iter_mut().zip(work) {
+        if let (1, Primitive::Binary(op)) = (work, &graph[found.root].primitive) {
+            found.operator.facts.push(("function", Fact::Word(binary_name(*op))));
+        }
+    }
+    let mut stencils: Vec<_> = shifts.into_iter().filter(|&(_, points)| points >= 3).collect();
+    stencils.sort_unstable();
+    for ((owner, _), points) in stencils {
+        let operator = &mut scene.found[owner as usize].operator;
+        if operator.kind == Kind::Elementwise {
+            (operator.kind, operator.basis) = (Kind::Stencil, Basis::Structure);
+            operator.dims.push(("points", Fact::Size(Some(points))));
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Finds the operators of a network in its tensor primitives. Names in the input are never looked at.
+
+mod activations;
+mod attention;
+mod contractions;
+mod grouping;
+mod lanes;
+mod layout;
+mod operator;
+mod rope;
+mod scene;
+mod tally;
+mod term;
+
+use unlower_eval::Recording;
+
+pub use self::operator::{Basis, Fact, Kind, Operator};
+use self::scene::Scene;
+use crate::Runs;
+
+/// The operators in the order of execution, and whether some patterns were left untried.
+pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, bool) {
+    let mut scene = Scene::of(recording);
+    // A pattern goes before those that could take a part of it.
+    let lanes = lanes::claim_all(&mut scene);
+    attention::claim_all(&mut scene, &lanes);
+    drop(lanes);
+    rope::claim_all(&mut scene);
+    lanes::claim_frozen_batch_norms(&mut scene);
+    activations::claim_all(&mut scene);
+    contractions::claim_all(&mut scene);
+    grouping::claim_reductions(&mut scene);
+    grouping::claim_rest(&mut scene);
+    let has_given_up = scene.has_given_up();
+    (tally::finish(scene, recording, runs), has_given_up)
+}

@@ -1,0 +1,241 @@
+//! The recorded graph with what every pattern asks of it, and the operators that have been found in it so far.
+
+use std::cell::Cell;
+
+use unlower_eval::Recording;
+use unlower_tensor::{Binary, Class, Graph, NodeId, Primitive};
+
+use super::Operator;
+use super::layout::Layout;
+
+/// Patterns may take this many looks for each node, and so many more. It keeps their time linear.
+const LOOKS_PER_NODE: usize = 64;
+const SPARE_LOOKS: usize = 1 << 20;
+
+#[derive(Clone, Copy, Default)]
+struct Traits {
+    /// The one node that uses it, if `users` is 1.
+    user: Option<NodeId>,
+    /// 0 if it is dead, and at most 2. An output counts as two.
+    users: u8,
+    is_uniform: bool,
+    number: f64,
+    resolution: u64,
+}
+
+/// An operator, and the node that is its result.
+pub(super) struct Found {
+    pub operator: Operator,
+    pub root: NodeId,
+    /// The number of the operator of which it is a part.
+    pub whole: Option<u32>,
+}
+
+pub(super) struct Scene<'a> {
+    pub graph: &'a Graph,
+    traits: Vec<Traits>,
+    /// By node: the number of its operator.
+    pub owners: Vec<Option<u32>>,
+    pub found: Vec<Found>,
+    /// Pairs of a node and an operand of it that is a mask or a table of positions, and so no parameter.
+    pub helpers: hashbrown::HashSet<(NodeId, NodeId)>,
+    looks_left: Cell<usize>,
+}
+
+impl<'a> Scene<'a> {
+    pub fn of(recording: &'a Recording) -> Self {
+        let (graph, count) = (&recording.graph, recording.graph.ids().len());
+        let mut traits = vec![Traits::default(); count];
+        let loose = recording.steps.iter().filter(|_| recording.outputs.is_empty()).filter_map(|step| step.result);
+        loose.for_each(|result| traits[result.index()].users = u8::MAX);
+        recording.outputs.iter().for_each(|output| traits[output.index()].users = 2);
+        for id in graph.ids().rev() {
+            let (node, own) = (&graph[id], &mut traits[id.index()]);
+            let always_counts =
+                matches!(node.primitive, Primitive::Matmul { .. } | Primitive::Convolution(_) | Primitive::Opaque(_));
+            if own.users == u8::MAX || own.users == 0 && always_counts {
+                own.users = 2;
+            }
+            for operand in node.operands.iter().filter({
+                let is_live = own.users > 0;
+                move |_| is_live
+            }) {
+                let used = &mut traits[operand.index()];
+                used.users =
+                    if matches!(used.users, 0 | u8::MAX) || used.users == 1 && used.user == Some(id) { 1 } else { 2 };
+                used.user = Some(id);
+            }
+        }
+        let looks_left = Cell::new(LOOKS_PER_NODE * count + SPARE_LOOKS);
+        let mut scene = Self {
+            graph,
+            traits,
+            owners: vec![None; count],
+            found: Vec::new(),
+            helpers: Default::default(),
+            looks_left,
+        };
+        graph.ids().for_each(|id| scene.measure(id));
+        scene
+    }
+
+    fn measure(&mut self, id: NodeId) {
+        let node = &self.graph[id];
+        let (count, is_movement) = (node.ty.count() as u64, is_movement(&node.primitive));
+        let number = match node.primitive {
+            _ if !node.is_constant || !self.is_live(id) => None,
+            Primitive::Fill(word) => Some(node.ty.dtype.number(word)),
+            _ if is_movement => self.uniform(node.operands[0]),
+            _ => {
+                let mut operands = [0.0; 3];
+                let known = node
+                    .operands
+                    .iter()
+                    .zip(&mut operands)
+                    .try_for_each(|(&operand, slot)| self.uniform(operand).map(|number| *slot = number));
+                let folded =
+                    || (count == 1 && self.look(64)).then(|| self.graph.fold(id))?.map(|tensor| tensor.number(0));
+                known.and_then(|()| node.primitive.on_reals(node.ty.dtype, operands)).or_else(folded)
+            }
+        };
+        let inherited = || node.operands.iter().map(|&operand| self.resolution(operand)).max().unwrap_or(0);
+        let resolution = match number {
+            Some(_) => 1,
+            None if is_movement || node.primitive.is_elementwise() => inherited().min(count),
+            None => count,
+        };
+        let traits = &mut self.traits[id.index()];
+        (traits.is_uniform, traits.number, traits.resolution) = (number.is_some(), number.unwrap_or(0.0), resolution);
+    }
+
+    /// Takes from the budget; false once that is spent.
+    #[inline]
+    pub fn look(&self, looks: usize) -> bool {
+        self.looks_left.set(self.looks_left.get().saturating_sub(looks));
+        !self.has_given_up()
+    }
+
+    pub fn has_given_up(&self) -> bool {
+        self.looks_left.get() == 0
+    }
+
+    pub fn is_live(&self, id: NodeId) -> bool {
+        self.traits[id.index()].users > 0
+    }
+
+    /// Whether it is live and belongs to no operator yet.
+    #[inline]
+    pub fn is_free(&self, id: NodeId) -> bool {
+        self.is_live(id) && self.owners[id.index()].is_none()
+    }
+
+    /// The number that all its elements are.
+    #[inline]
+    pub fn uniform(&self, id: NodeId) -> Option<f64> {
+        let traits = &self.traits[id.index()];
+        traits.is_uniform.then_some(traits.number)
+    }
+
+    /// The size of the largest tensor that it is made from by broadcasts and elementwise work.
+    pub fn resolution(&self, id: NodeId) -> u64 {
+        self.traits[id.index()].resolution
+    }
+
+    pub fn count(&self, id: NodeId) -> u64 {
+        self.graph[id].ty.count() as u64
+    }
+
+    pub fn only_user(&self, id: NodeId) -> Option<NodeId> {
+        let traits = &self.traits[id.index()];
+        traits.user.filter(|_| traits.users == 1)
+    }
+
+    /// Whether it hands its operand's elements on as they are, or in another float type.
+    #[inline]
+    pub fn is_transparent(&self, id: NodeId) -> bool {
+        let node = &self.graph[id];
+        is_movement(&node.primitive)
+            || node.primitive == Primitive::Convert
+                && node.ty.dtype.is_float()
+                && self.graph[node.operands[0]].ty.dtype.is_float()
+    }
+
+    /// The one node that does something with `id`, if it is free, and the operand by which it gets it.
+    pub fn next_work(&self, mut id: NodeId) -> Option<(NodeId, NodeId)> {
+        loop {
+            let user = self.only_user(id).filter(|&user| self.is_free(user) && self.look(1))?;
+            if !self.is_transparent(user) {
+                return Some((user, id));
+            }
+            id = user;
+        }
+    }
+
+    /// The same, if that is a binary operator: its node, the operator, and its other operand.
+    pub fn next_binary(&self, id: NodeId) -> Option<(NodeId, Binary, NodeId)> {
+        let (user, own) = self.next_work(id)?;
+        let (&Primitive::Binary(op), &[left, right]) = (&self.graph[user].primitive, &self.graph[user].operands[..])
+        else {
+            return None;
+        };
+        (left != right && (left == own || op.is_associative())).then_some((
+            user,
+            op,
+            if left == own { right } else { left },
+        ))
+    }
+
+    /// The node that really made the elements of `id`.
+    pub fn base(&self, mut id: NodeId) -> NodeId {
+        while self.is_transparent(id) && self.look(1) {
+            id = self.graph[id].operands[0];
+        }
+        id
+    }
+
+    /// The same, as far as `layout` can follow, and where those elements are in it.
+    #[inline]
+    pub fn resolve(&self, mut id: NodeId, mut layout: Layout) -> (NodeId, Layout) {
+        while self.is_transparent(id) && self.look(1) {
+            if let Primitive::View(view) = &self.graph[id].primitive {
+                let Some(inner) =
+                    layout.through(&Layout::strided(view.offset, &self.graph[id].ty.shape, &view.strides))
+                else {
+                    break;
+                };
+                layout = inner;
+            }
+            id = self.graph[id].operands[0];
+        }
+        (id, layout)
+    }
+
+    /// The layout of all of `id`.
+    pub fn whole(&self, id: NodeId) -> Layout {
+        Layout::run(self.graph[id].ty.count(), 1)
+    }
+
+    /// Adds an operator that has `root` and those of `members` that are free, and gives its number.
+    pub fn claim(&mut self, operator: Operator, root: NodeId, members: impl IntoIterator<Item = NodeId>) -> u32 {
+        let number = self.found.len() as u32;
+        self.found.push(Found { operator, root, whole: None });
+        members.into_iter().chain([root]).for_each(|member| _ = self.owners[member.index()].get_or_insert(number));
+        number
+    }
+}
+
+pub(super) fn is_movement(primitive: &Primitive) -> bool {
+    matches!(primitive, Primitive::Reshape | Primitive::View(_))
+}
+
+/// Whether it does no work of its own.
+pub(super) fn is_leaf(primitive: &Primitive) -> bool {
+    matches!(
+        primitive,
+        Primitive::Input
+            | Primitive::Undefined
+            | Primitive::Fill(_)
+            | Primitive::Constant(_)
+            | Primitive::Opaque(Class::Control)
+    )
+}

@@ -2,6 +2,7 @@
 
 #![deny(clippy::indexing_slicing, reason = "operands and attributes come from the input, unverified")]
 
+mod einsum;
 mod hlo;
 pub(crate) mod onnx;
 mod torch;

@@ -32,12 +32,16 @@ pub fn read(path: &Path) -> Module {
 
 /// Runs a script of `tests/python`, which writes its cases with `cases.py`, and judges each.
 pub fn from_script(script: &str) -> Vec<(String, Verdict)> {
+    from_folder(written_by(script).path())
+}
+
+pub fn written_by(script: &str) -> tempfile::TempDir {
     let (root, folder) = (Path::new(env!("CARGO_MANIFEST_DIR")), tempfile::tempdir().unwrap());
     let mut python = Command::new(root.join("../../target/tools/python/bin/python"));
     let output = python.arg("-B").arg(root.join("tests/python").join(script)).arg(folder.path()).output();
     let output = output.expect("`cargo xtask test` installs the Python that the tests use");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    from_folder(folder.path())
+    folder
 }
 
 pub fn from_folder(folder: &Path) -> Vec<(String, Verdict)> {
@@ -117,4 +121,13 @@ fn is_tight(tensor: &Tensor) -> bool {
         _ => 0.0,
     };
     4 * (0..tensor.ty().count()).filter(|&index| tensor.bound(index) > allowed).count() <= tensor.ty().count()
+}
+
+/// The elements of all that a module's text gives for no inputs, or why it is refused.
+pub fn numbers_of(text: &str) -> Result<Vec<f64>, String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    let module = read(file.path());
+    let outputs = unlower_eval::evaluate(&module, unlower_eval::entry_points(&module)[0], &[], STEPS, None);
+    Ok(outputs.map_err(|failure| failure.reason.to_string())?.iter().flat_map(Tensor::numbers).collect())
 }

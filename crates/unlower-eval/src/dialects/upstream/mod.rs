@@ -10,6 +10,7 @@ mod memref;
 mod nest;
 mod operands;
 mod packing;
+mod scan;
 mod shape;
 mod tensor;
 mod vector;
@@ -29,7 +30,6 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         ("tensor" | "memref", "rank") => Some(Rule::One(shape::rank)),
         ("tensor" | "linalg", "pack") => Some(Rule::One(packing::pack)),
         ("tensor" | "linalg", "unpack") => Some(Rule::One(packing::unpack)),
-        ("affine", "vector_load" | "vector_store") => None,
         ("affine" | "scf" | "cf", op) => branches::rule(op),
         ("arith", op) => arith::rule(op),
         ("index", op) => arith::index_rule(op),
@@ -40,6 +40,7 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         ("bufferization", op) => memref::bufferization_rule(op),
         ("ml_program", op) => memref::ml_program_rule(op),
         ("linalg", op) => linalg::rule(op),
+        ("tm_tensor", "scan") => Some(Rule::Many(scan::scan)),
         ("vector", op) => vector::rule(op),
         ("ub", "poison") => Some(Rule::One(|site| site.tracer.undefined(site.result_dtype()?, &site.result_shape()?))),
         _ => None,

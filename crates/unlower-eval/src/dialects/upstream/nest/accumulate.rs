@@ -55,9 +55,22 @@ impl<'t> Nest<'t> {
         over: AxisSet,
         axes: &[usize],
     ) -> Result<Value<'t>> {
+        let (mut term, mut over) = (term, over);
+        while let Some((inner, axes)) = self.partial_total(site, op, term) {
+            (term, over) = (inner, over | axes);
+        }
         let (total, start) = (self.total(site, op, term, over, axes)?, self.arranged(site, start, axes)?);
         let result = total.continuing(op, &start, self.count(each(over)))?;
         if needs_numbers && has_nan(&result) { Err(Error::NotKnown) } else { Ok(result) }
+    }
+
+    /// If `id` is an inner loop's total by `op`, from nothing: what it combines, and over which axes.
+    fn partial_total(&mut self, site: &Site<'t>, op: Binary, id: TermId) -> Option<(TermId, AxisSet)> {
+        let Term::Folded(Fold { carried: Some(carried), next, over }) = self[id].term else { return None };
+        let Term::Fixed(start) = &self[self.start_of(carried)?].term else { return None };
+        (start.uniform_word()? == op.identity(start.dtype())).then_some(())?;
+        let inner = self.combination(site, carried, next).filter(|inner| inner.op == op && !inner.needs_numbers)?;
+        Some((inner.term, over))
     }
 
     /// The name and the operands of a term that is an op.

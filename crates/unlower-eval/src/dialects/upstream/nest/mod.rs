@@ -7,10 +7,10 @@
 mod accumulate;
 mod contract;
 mod dependence;
+mod first_pass;
 mod indices;
 mod linear;
 mod memory;
-mod scan;
 mod values;
 
 use std::ops::{Index, IndexMut};

@@ -140,6 +140,7 @@ impl<'t> Nest<'t> {
 
     fn scan_loop(&mut self, site: &mut Site<'t>, op: OpId) -> Result<Vec<TermId>> {
         let Loop { ranges, initial, carry, body: block } = Loop::of(site, self, op)?;
+        ensure(!ranges.is_empty(), "a loop has no induction variable")?;
         let starts = match &carry {
             Carry::Sums(zeros) => zeros.iter().map(|zero| self.push(Term::Fixed(zero.clone()))).collect(),
             _ => self.terms(site, initial)?,

@@ -7,6 +7,7 @@ use super::norms::{per_channel, safe_softmax};
 use super::promotion::{common, is_uniformly, scaled, widened};
 use super::uncounted;
 use super::views::{band, interleaved, swapped};
+use crate::dialects::einsum::einsum;
 use crate::item::{Item, items};
 use crate::site::Rule::{self, Many, One};
 use crate::walk::Site;
@@ -33,6 +34,7 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
             let dtype = common(a.dtype(), b.dtype());
             a.convert(dtype)?.unsqueeze(&[1])?.mul(b.convert(dtype)?)
         }),
+        "einsum" => One(|site| einsum(site.string_or(0, "")?, &site.tensors(1)?)),
         "convolution" | "_convolution" | "_convolution.deprecated" => {
             One(|site| convolution(site, 5, 8, site.is_set(6)?.then_some(7)))
         }

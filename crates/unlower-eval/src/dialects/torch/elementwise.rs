@@ -189,7 +189,8 @@ fn compare<'t>(site: &Site<'t>, comparison: Comparison) -> Result<Value<'t>> {
 }
 
 fn divide<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
-    let dtype = real(site, &[0, 1])?;
+    // The simplifier declares an integer result where it wants the quotient truncated.
+    let dtype = site.declared_dtype().map_or_else(|| real(site, &[0, 1]), Ok)?;
     let [a, b] = converted(site, if site.operand(1)?.rank() == 0 { wide(dtype) } else { dtype })?;
     a.div(b)?.convert(dtype)
 }

@@ -14,6 +14,7 @@ mod reductions;
 mod upsampling;
 mod views;
 
+use unlower_ir::Owner;
 use unlower_tensor::{Error, Result};
 
 use self::arguments::Arguments;
@@ -55,8 +56,12 @@ pub(super) fn conversion_rule(name: &str) -> Option<Rule> {
         .then_some(Rule::One(|site| site.operand(0)?.bitcast(site.dtype_or(site.operand(0)?.dtype()))))
 }
 
+fn without_operand_kinds(name: &str) -> &str {
+    name.rsplit_once('.').filter(|(_, kinds)| OPERAND_KINDS.contains(kinds)).map_or(name, |(name, _)| name)
+}
+
 fn aten(name: &str) -> Option<Rule> {
-    let name = name.rsplit_once('.').filter(|(_, kinds)| OPERAND_KINDS.contains(kinds)).map_or(name, |(name, _)| name);
+    let name = without_operand_kinds(name);
     let families = [
         elementwise::rule,
         activations::rule,
@@ -91,11 +96,27 @@ fn by_name<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
         return apply(site, rule);
     }
     let rule = functional_name(operator).and_then(|name| aten(&name)).ok_or_else(lacking)?;
-    // Its aliases would have to change too.
-    if site.is_mutable(0) && !site.tracer.is_recording() {
-        return Err(Error::unsupported("changing a mutable tensor"));
+    if site.is_mutable(0) && !site.tracer.is_recording() && !is_unshared(site)? {
+        return Err(Error::unsupported("changing a tensor that may have other users"));
     }
     Ok(vec![only(&apply(site, rule)?)?.convert(site.operand(0)?.dtype())?.into()])
+}
+
+/// Whether the first operand is a new tensor that only this op sees. Changing it is then the same as making another.
+fn is_unshared(site: &Site<'_>) -> Result<bool> {
+    let (module, Some(&tensor)) = (site.module, site.operand_ids().first()) else { return Ok(false) };
+    let Owner::Op(maker) = module[tensor].owner() else { return Ok(false) };
+    let name = str::from_utf8(module.name(maker)).unwrap_or_default();
+    let is_new = name.strip_prefix("torch.aten.").map_or(name == "torch.copy.to_tensor", |name| {
+        let name = without_operand_kinds(name);
+        // The result of an earlier change has passed this test already.
+        functional_name(name).is_some()
+            || [elementwise::rule, contractions::rule, norms::rule, pools::rule].iter().any(|rule| rule(name).is_some())
+                && name != "einsum"
+    });
+    site.tracer.spend(module.ops().len() as u64)?;
+    let is_used_here_only = module.ops().all(|op| op == site.op || !module.operands(op).contains(&tensor));
+    Ok(is_new && is_used_here_only && module[maker].parent == module[site.op].parent)
 }
 
 fn apply<'t>(site: &mut Site<'t>, rule: Rule) -> Result<Vec<Item<'t>>> {

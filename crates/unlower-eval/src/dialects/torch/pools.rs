@@ -33,7 +33,10 @@ fn sliding(site: &Site<'_>, count: usize, has_dilation: bool) -> Result<Vec<Wind
     let strides = if site.ints(2)?.is_empty() { sizes.clone() } else { site.per_axis(2, count, 1)? };
     let dilations = if has_dilation { site.per_axis(4, count, 1)? } else { Shape::from_elem(1, count) };
     let rounds_up = site.is_set(4 + usize::from(has_dilation))?;
-    let window = |((((axis, size), stride), pad), dilation): ((((usize, usize), usize), usize), usize)| {
+    let mut windows = Vec::new();
+    for ((((axis, size), stride), pad), dilation) in
+        last_axes(&x, count)?.into_iter().zip(sizes).zip(strides).zip(pads).zip(dilations)
+    {
         let padding = Padding { low: pad as i64, high: pad as i64, interior: 0 };
         let (mut window, whole) = (Window { size, stride, dilation, padding }, x.size(axis)?);
         let fitting = window.positions(whole).ok_or(Error::invalid("the window does not fit the shape"))?;
@@ -43,9 +46,9 @@ fn sliding(site: &Site<'_>, count: usize, has_dilation: bool) -> Result<Vec<Wind
         if rounds_up && end < padded + stride && next < whole + pad {
             window.padding.high += (end - padded) as i64;
         }
-        Ok(window)
-    };
-    last_axes(&x, count)?.into_iter().zip(sizes).zip(strides).zip(pads).zip(dilations).map(window).collect()
+        windows.push(window);
+    }
+    Ok(windows)
 }
 
 fn pooled<'t>(x: &Value<'t>, op: Binary, spatial: &[Window]) -> Result<Value<'t>> {

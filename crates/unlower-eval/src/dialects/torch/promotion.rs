@@ -27,6 +27,12 @@ pub(super) fn common(a: Dtype, b: Dtype) -> Dtype {
     }
 }
 
+/// In their common type.
+pub(super) fn alike(parts: Vec<Value<'_>>) -> Result<Vec<Value<'_>>> {
+    let dtype = parts.iter().map(Value::dtype).reduce(common).unwrap_or(Dtype::F32);
+    parts.iter().map(|part| part.convert(dtype)).collect()
+}
+
 /// As `torch.result_type`: tensors with no dimensions, and after them numbers, count only if they are of a higher category.
 pub(super) fn promoted(site: &Site<'_>, operands: &[usize]) -> Result<Dtype> {
     let (mut shaped, mut unshaped, mut numbers) = (None, None, None);

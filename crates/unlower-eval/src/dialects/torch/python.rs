@@ -1,9 +1,8 @@
 //! What is Python's rather than a tensor's: constants, lists, sizes, assertions, branches and loops.
 
-use unlower_tensor::{Binary, Dtype, Error, Result, Value, ensure};
+use unlower_tensor::{Binary, Comparison, Dtype, Error, Result, Value, ensure};
 
 use super::arguments::{Arguments, SCALAR_TYPES};
-use super::promotion::promoted;
 use super::views::{position, range};
 use crate::item::Item;
 use crate::site::Rule::{self, Many, One};
@@ -80,7 +79,7 @@ pub(super) fn aten_rule(name: &str) -> Option<Rule> {
         "Int" | "Int.float" | "Int.bool" | "IntImplicit" => One(|site| scalar(site, Dtype::I64)),
         "Float" | "FloatImplicit" => One(|site| scalar(site, Dtype::F64)),
         "Bool" | "Bool.int" | "Bool.float" => One(|site| scalar(site, Dtype::Bool)),
-        "item" | "_local_scalar_dense" | "ScalarImplicit" => One(|site| match promoted(site, &[0])? {
+        "item" | "_local_scalar_dense" | "ScalarImplicit" => One(|site| match site.operand(0)?.dtype() {
             Dtype::Int { .. } => scalar(site, site.dtype_or(Dtype::I64)),
             Dtype::Float(_) => scalar(site, site.dtype_or(Dtype::F64)),
             other => scalar(site, site.dtype_or(other)),
@@ -168,7 +167,7 @@ fn run_loop<'t>(site: &mut Site<'t>) -> Result<Vec<Item<'t>>> {
     let part = |carried: &[Item<'t>], index: usize| only(carried.get(index..=index).unwrap_or_default());
     let finals = site.run_while(
         carried,
-        |_, carried| part(&carried, 0)?.compare(unlower_tensor::Comparison::Lt, &limit)?.and(part(&carried, 1)?),
+        |_, carried| part(&carried, 0)?.compare(Comparison::Lt, &limit)?.and(part(&carried, 1)?),
         |site, mut carried| {
             let next = part(&carried, 0)?.add(1.0)?;
             ensure(carried.len() >= 2, "it has no condition")?;

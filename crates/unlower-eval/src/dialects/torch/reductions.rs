@@ -3,9 +3,9 @@
 use unlower_tensor::{Binary, Comparison, Dtype, Error, Result, Shape, Value, ensure};
 
 use super::arguments::{Arguments, axes};
-use super::promotion::widened;
+use super::promotion::{alike, real, widened};
 use super::uncounted;
-use crate::item::{Item, items};
+use crate::item::{Item, dtype_of, items};
 use crate::site::Rule::{self, Many, One};
 use crate::walk::Site;
 
@@ -33,6 +33,7 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         "logsumexp" => One(log_sum_exp),
         "linalg_vector_norm" | "norm" | "norm.ScalarOpt_dim" => One(norm),
         "cumsum" => One(|site| cumulative(site, Binary::Add)),
+        "diff" => One(differences),
         "cumprod" => One(|site| cumulative(site, Binary::Mul)),
         "topk" => Many(|site| sorted(site, site.int_or(2, -1)?, site.int_or(3, 1)? != 0, Some(site.natural(1)?))),
         "sort" => Many(|site| sorted(site, site.int_or(1, -1)?, site.is_set(2)?, None)),
@@ -86,7 +87,7 @@ fn arg_extreme<'t>(site: &Site<'t>, op: Binary) -> Result<Value<'t>> {
 
 fn extremes<'t>(site: &Site<'t>, op: Binary) -> Result<Vec<Item<'t>>> {
     let extreme = reduce(site, &site.operand(0)?, op)?;
-    let declared = site.result_type(1).map(|ty| crate::item::dtype_of(&site.module.context, ty))?;
+    let declared = site.result_type(1).map(|ty| dtype_of(&site.module.context, ty))?;
     let index = uncounted(site, || {
         arg_extreme(site, op)?.convert(if declared == Dtype::UNKNOWN { Dtype::I64 } else { declared })
     })?;
@@ -107,7 +108,7 @@ fn moments<'t>(site: &Site<'t>, is_root: bool) -> Result<Vec<Item<'t>>> {
 }
 
 fn log_sum_exp<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
-    let input = site.operand(0)?.convert(super::promotion::real(site, &[0])?)?;
+    let input = site.operand(0)?.convert(real(site, &[0])?)?;
     let (x, axes) = (widened(&input)?, axes(&input, &site.ints(1)?)?);
     let greatest = x.reduce_keeping(Binary::Max, &axes)?;
     let shift = greatest.abs()?.compare(Comparison::Ne, f64::INFINITY)?.select(&greatest, 0.0)?;
@@ -133,6 +134,19 @@ fn norm<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 fn cumulative<'t>(site: &Site<'t>, op: Binary) -> Result<Value<'t>> {
     let x = accumulated(site, 2)?;
     if x.rank() == 0 { Ok(x) } else { x.cumulative(op, x.axis(site.int(1)?)?) }
+}
+
+fn differences<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
+    let input = site.operand(0)?;
+    let (axis, parts) = (input.axis(site.int_or(2, -1)?)?, [site.optional(3)?, Some(input), site.optional(4)?]);
+    let order = site.int_or(1, 1)?;
+    ensure(order > 0, "its order is not positive")?;
+    let whole = Value::concat(&alike(parts.into_iter().flatten().collect())?, axis)?;
+    let op = if whole.dtype() == Dtype::Bool { Binary::Xor } else { Binary::Sub };
+    (0..order.min(whole.size(axis)? as i64)).try_fold(whole, |x, _| {
+        let size = x.size(axis)? - 1;
+        x.slice_axis(axis, 1, size, 1)?.binary(op, x.slice_axis(axis, 0, size, 1)?)
+    })
 }
 
 /// Of equal elements, torch may give any first. Here it is the earliest.

@@ -1,6 +1,6 @@
 //! Resizing the axes after the channels, one after the other.
 
-use unlower_tensor::{Dtype, Result, Shape, Value, ensure};
+use unlower_tensor::{Dtype, Error, Result, Shape, Value, ensure};
 
 use super::arguments::{Arguments, number};
 use super::promotion::widened;
@@ -18,7 +18,10 @@ pub(super) fn rule(name: &str) -> Option<Rule> {
         "_upsample_nearest_exact1d" | "_upsample_nearest_exact2d" | "_upsample_nearest_exact3d" => {
             One(|site| nearest(site, 0.5))
         }
-        "upsample_linear1d" | "upsample_bilinear2d" | "upsample_trilinear3d" => One(linear),
+        "upsample_linear1d" | "upsample_bilinear2d" | "upsample_trilinear3d" => {
+            One(|site| linear(site, site.is_set(2)?, 3))
+        }
+        "__interpolate.size_list_scale_list" => One(interpolate),
         "pixel_shuffle" => One(|site| shuffle(site, true)),
         "pixel_unshuffle" => One(|site| shuffle(site, false)),
         _ => return None,
@@ -39,6 +42,7 @@ fn resizings(site: &Site<'_>, first_factor: usize) -> Result<Vec<Resizing>> {
     let resizing = |(index, &from): (usize, &usize)| {
         let factor = match site.item(first_factor)? {
             Item::List(factors) => factors.get(index).map(Item::value).transpose()?,
+            _ if site.name().starts_with("aten.__interpolate") => None,
             _ => site.optional(first_factor + index)?,
         };
         let factor = factor.as_ref().map_or(Ok(0.0), number)?;
@@ -63,16 +67,33 @@ fn nearest<'t>(site: &Site<'t>, centre: f64) -> Result<Value<'t>> {
         let (sources, repeats): (Vec<i64>, _) = ((0..to).map(source).collect(), to / from);
         match to % from == 0 && sources.iter().enumerate().all(|(index, &source)| source as usize == index / repeats) {
             true => interleaved(&x, axis, repeats),
+            // Some of torch's kernels ignore the factor at these sizes, and some do not.
+            false if to == from || to == 2 * from => Err(Error::unsupported("a scale factor that its sizes belie")),
             false => x.take(axis, &site.tracer.integers(Dtype::I64, &[to], &sources)?),
         }
     })
 }
 
-fn linear<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
-    let (input, aligns_corners) = (site.operand(0)?, site.is_set(2)?);
+/// The simplifier's one op for every mode.
+fn interpolate<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
+    if site.is_set(5)? || site.is_set(6)? {
+        return Err(Error::unsupported("antialiasing, or recomputing a scale factor"));
+    }
+    match site.string_or(3, "nearest")? {
+        "nearest" => nearest(site, 0.0),
+        "nearest-exact" => nearest(site, 0.5),
+        "linear" | "bilinear" | "trilinear" => linear(site, site.is_set(4)?, 2),
+        other => Err(Error::unsupported(format!("the mode {other}"))),
+    }
+}
+
+fn linear<'t>(site: &Site<'t>, aligns_corners: bool, first_factor: usize) -> Result<Value<'t>> {
+    let input = site.operand(0)?;
     ensure(input.dtype().is_float(), "it interpolates only floats")?;
     let mut x = widened(&input)?;
-    for Resizing { axis, from, to, step } in resizings(site, 3)?.into_iter().filter(|axis| axis.from != axis.to) {
+    for Resizing { axis, from, to, step } in
+        resizings(site, first_factor)?.into_iter().filter(|axis| axis.from != axis.to)
+    {
         let (step, centre) =
             if aligns_corners { ((from - 1) as f64 / (to - 1).max(1) as f64, 0.0) } else { (step, 0.5) };
         let source = |index: usize| (((index as f64 + centre) * step - centre) as usize).min(from - 1) as i64;

@@ -1,9 +1,11 @@
 //! Views, and the ops that join, split and pad.
 
-use unlower_tensor::{Binary, Comparison, Dtype, Error, Padding, Result, Shape, Value, broadcast_shapes, ensure};
+use unlower_tensor::{
+    Comparison, Dtype, Error, Padding, Result, Shape, Value, broadcast_shapes, ensure, row_major_strides,
+};
 
 use super::arguments::{Arguments, Integers, axes, new_axis};
-use super::promotion::common;
+use super::promotion::alike;
 use crate::item::{Item, items};
 use crate::site::Rule::{self, Many, One};
 use crate::walk::Site;
@@ -195,7 +197,7 @@ fn roll<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 fn unfold<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
     let ((x, axis), size, step) = (with_axis(site)?, site.natural(2)?, site.natural(3)?);
     let steps = x.size(axis)?.checked_sub(size).and_then(|room| room.checked_div(step));
-    let (mut shape, mut strides) = (Shape::from_slice(x.shape()), unlower_tensor::row_major_strides(x.shape()));
+    let (mut shape, mut strides) = (Shape::from_slice(x.shape()), row_major_strides(x.shape()));
     let stride = strides.remove(axis);
     shape.remove(axis);
     shape.insert(axis, steps.ok_or(Error::invalid("the window does not fit the shape"))? + 1);
@@ -216,17 +218,12 @@ fn diagonal<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
 /// For a matrix of that shape: whether each element's column, less its row, compares so with `offset`.
 pub(super) fn band<'t>(site: &Site<'t>, shape: [usize; 2], comparison: Comparison, offset: i64) -> Result<Value<'t>> {
     let index = |axis| site.tracer.iota(Dtype::I64, &shape, axis);
-    index(1)?.binary(Binary::Sub, index(0)?)?.compare(comparison, site.tracer.integer(Dtype::I64, offset)?)
+    index(1)?.sub(index(0)?)?.compare(comparison, site.tracer.integer(Dtype::I64, offset)?)
 }
 
 fn triangle<'t>(site: &Site<'t>, comparison: Comparison) -> Result<Value<'t>> {
     let x = site.operand(0)?;
     band(site, [x.size(x.axis(-2)?)?, x.size(x.axis(-1)?)?], comparison, site.int_or(1, 0)?)?.select(&x, 0.0)
-}
-
-fn alike(parts: Vec<Value<'_>>) -> Result<Vec<Value<'_>>> {
-    let dtype = parts.iter().map(Value::dtype).reduce(common).unwrap_or(Dtype::F32);
-    parts.iter().map(|part| part.convert(dtype)).collect()
 }
 
 fn concatenate<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {

@@ -29,7 +29,7 @@ pub(super) fn resize<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
     let rows = Sampling { numerator: y_numerator, denominator: y_denominator, offset: y_offset, border: y_border };
     let columns = Sampling { numerator: x_numerator, denominator: x_denominator, offset: x_offset, border: x_border };
     let input = site.operand(0)?.convert(site.result_dtype()?)?;
-    columns.apply(&rows.apply(&input, 1, is_bilinear)?, 2, is_bilinear)
+    rows.apply(&columns.apply(&input, 2, is_bilinear)?, 1, is_bilinear)
 }
 
 impl Sampling {

@@ -174,7 +174,8 @@ for number in range(ROUNDS):
     for make in [dot, convolution, reduce, reduce_window, select_and_scatter, gather, scatter, pad, broadcast]:
         both(f"{make.__name__}.{number}", *make(dtype))
     # XLA differs from the specification on a window that is partly out of range.
-    interpret(f"scatter_anywhere.{number}", *scatter(dtype, ("add", "replace", "other"), is_in_range=False))
+    op = ["add", "replace", "other"][draw(0, 2)]
+    interpret(f"scatter_anywhere.{op}.{number}", *scatter(dtype, [op], is_in_range=False))
     # XLA also takes an initial value for an identity, and breaks ties in its own way.
     for make in [reduce, reduce_window, select_and_scatter]:
         text, inputs = make(I32)

@@ -6,12 +6,14 @@ use super::{ANYTHING, integers};
 use crate::tensor::{Element, distance, word_of_bits};
 use crate::{Binary, Comparison, Dtype, Error, Primitive, Result, Tensor, Ty};
 
+type FloatOperator = fn(f64, f64) -> f64;
+
 /// A binary operator, ready for elements of one type.
 #[derive(Clone, Copy)]
 pub(super) struct Combiner {
     op: Binary,
     dtype: Dtype,
-    on_floats: Option<(fn(f64, f64) -> f64, Format)>,
+    on_floats: Option<(FloatOperator, Format)>,
 }
 
 impl Combiner {

@@ -13,7 +13,7 @@ pub(super) fn unary(op: Unary, dtype: Dtype, word: u64) -> u64 {
         Unary::PopCount => (word << spare).count_ones().into(),
         Unary::LeadingZeros => (word << spare).leading_zeros().min(dtype.width()).into(),
         Unary::Neg => word.wrapping_neg(),
-        Unary::Abs => value.abs() as u64,
+        Unary::Abs => value.unsigned_abs() as u64,
         Unary::Sign => value.signum() as u64,
         _ => word,
     })

@@ -205,6 +205,19 @@ fn window_start<'t>(start: &Value<'t>, axis: &Axis<'t>, drops_whole_windows: boo
     start.compare(Comparison::Ge, 0.0)?.and(start.compare(Comparison::Le, last)?)?.select(&start, axis.length as f64)
 }
 
+/// Where different updates meet, any of them may be the last.
+fn replace<'t>(target: &Value<'t>, indices: &[Value<'t>], update: &Value<'t>) -> Result<Value<'t>> {
+    let (tracer, replaced) = (target.tracer(), target.scatter(indices, update, None)?);
+    if tracer.is_recording() {
+        return Ok(replaced);
+    }
+    let one = tracer.integer(Dtype::I64, 1)?;
+    let writes = tracer.fill(Dtype::I64, target.shape(), 0.0)?.scatter(indices, &one, Some(Binary::Add))?;
+    let [greatest, least] = [Binary::Max, Binary::Min].map(|op| replaced.scatter(indices, update, Some(op)));
+    let is_contested = writes.compare(Comparison::Gt, one)?.and(greatest?.compare(Comparison::Ne, least?)?)?;
+    is_contested.select(&tracer.undefined(target.dtype(), target.shape())?, replaced)
+}
+
 /// As [`Value::scatter`], for several tensors at once and with any body.
 pub(super) fn scatter_rows<'t>(
     site: &mut Site<'t>,
@@ -214,6 +227,7 @@ pub(super) fn scatter_rows<'t>(
     updates: &[Value<'t>],
 ) -> Result<Vec<Value<'t>>> {
     let body = match (combiner, &*targets, updates) {
+        (Combiner::Operator(None), [target], [update]) => return Ok(vec![replace(target, indices, update)?]),
         (Combiner::Operator(op), [target], [update]) => {
             return Ok(vec![target.scatter(indices, update, op)?]);
         }

@@ -30,7 +30,7 @@ fn with_initial<'t>(op: Binary, reduced: Value<'t>, initial: &Value<'t>) -> Resu
 fn inputs_and_initial<'t>(site: &mut Site<'t>, body: Body, count: usize) -> Result<[Vec<Value<'t>>; 2]> {
     let mut inputs: Vec<Value<'t>> = (0..count).map(|index| site.operand(index)).collect::<Result<_>>()?;
     let (module, parameters) = (site.module, body.interface(site).inputs);
-    ensure(count > 0 && count % 2 == 0 && parameters.len() == count, "its operands do not fit its body")?;
+    ensure(count > 0 && count.is_multiple_of(2) && parameters.len() == count, "its operands do not fit its body")?;
     let initial = inputs.split_off(count / 2);
     ensure(initial.iter().all(|initial| initial.rank() == 0), "an initial value is not a scalar")?;
     let scheme = |&id: &unlower_ir::ValueId| quantization(&module.context, module[id].ty);

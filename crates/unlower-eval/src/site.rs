@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use smallvec::SmallVec;
-use unlower_ir::{AttrId, Attribute, Blob, Dense, OpId, TypeId, ValueId};
+use unlower_ir::{AttrId, Attribute, Blob, Dense, DenseLayout, OpId, TypeId, ValueId};
 use unlower_tensor::{Binary, Class, Dtype, Error, Result, Shape, Tensor, Ty, Unary, Value, ensure};
 
 use crate::attribute::{Attr, sizes};
@@ -142,7 +142,12 @@ impl<'t> Site<'t> {
             Attribute::Dense(dense) => tracer.stored(ty, Some(dense)),
             Attribute::Resource { name, .. } => {
                 let (scalar, is_complex) = context.element_kind(context.plain_type(declared))?;
-                let dense = |data: &Blob| Dense::new(declared, scalar, is_complex, ty.count() as u64, data.clone());
+                // A resource is a weight even if its numbers are all equal, as they are before training.
+                let dense = |data: &Blob| {
+                    let dense = Dense::new(declared, scalar, is_complex, ty.count() as u64, data.clone())?;
+                    let is_listed = dense.count > 1 && Some(data.len()) == dense.data.len().checked_mul(ty.count());
+                    Some(if is_listed { Dense { layout: DenseLayout::Elements, data: data.clone(), ..dense } } else { dense })
+                };
                 match self.resource(*name) {
                     Some(data) => tracer.stored(Rc::clone(&ty), Some(&dense(data)?)),
                     None => tracer.stored(ty, None),

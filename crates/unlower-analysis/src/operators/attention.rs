@@ -1,7 +1,7 @@
 //! Attention: a softmax of one matmul's rows, over which a second matmul sums.
 
 use hashbrown::HashMap;
-use unlower_tensor::{Binary, NodeId, Primitive};
+use unlower_tensor::{Binary, NodeId, Primitive, row_major_strides};
 
 use super::contractions::Product;
 use super::lanes::Match;
@@ -150,8 +150,16 @@ fn split_heads(scene: &Scene<'_>, matmul: NodeId, product: Product, queries: usi
             );
         }
         let is_main = |&&operand: &&NodeId| scene.resolution(operand) == scene.resolution(base);
-        (id, layouts) =
-            (*node.operands.iter().filter(|_| node.primitive.is_elementwise()).find(is_main)?, [batch, rows]);
+        (id, layouts) = match node.primitive {
+            // A rotary embedding joins the two halves of each head.
+            Primitive::Concat(axis) => {
+                let mut strides = row_major_strides(&scene.graph[node.operands[0]].ty.shape);
+                strides[axis] = 0;
+                let half = Layout::strided(0, &node.ty.shape, &strides);
+                (node.operands[0], [batch.through(&half)?, rows.through(&half)?])
+            }
+            _ => (*node.operands.iter().filter(|_| node.primitive.is_elementwise()).find(is_main)?, [batch, rows]),
+        };
     }
     None
 }

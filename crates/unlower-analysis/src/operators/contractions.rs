@@ -102,10 +102,11 @@ fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Oper
     operator
 }
 
-pub(super) fn claim_all(scene: &mut Scene<'_>) {
+pub(super) fn claim_all(scene: &mut Scene<'_>, is_data: &[bool]) {
     for id in scene.graph.ids() {
         let (operator, channels, product) = match &scene.graph[id].primitive {
-            _ if !scene.is_free(id) => continue,
+            // Lowerings compute fixed indices and masks with matmuls.
+            _ if !scene.is_free(id) || scene.graph[id].is_constant && !is_data[id.index()] => continue,
             Primitive::Convolution(details) => {
                 (convolution(scene, id, details), [scene.graph[id].ty.shape[1]; 2], None)
             }
@@ -122,8 +123,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) {
                 scene.resolution(other),
                 scene.graph[other].is_constant || is_leaf(&scene.graph[scene.base(other)].primitive),
             );
-            scene.uniform(other) == Some(0.0)
-                || is_given
+            is_given
                     && size > 1
                     && (size == channels[0] as u64 || size == channels[1] as u64 && size < scene.count(id))
         };

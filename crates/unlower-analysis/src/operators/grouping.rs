@@ -14,7 +14,7 @@ struct Users {
 }
 
 /// Reductions and pools, each with the division that makes it a mean.
-pub(super) fn claim_reductions(scene: &mut Scene<'_>) {
+pub(super) fn claim_reductions(scene: &mut Scene<'_>, is_data: &[bool]) {
     for id in scene.graph.ids() {
         let node = &scene.graph[id];
         let (Some(&input), true) = (node.operands.first(), scene.is_free(id)) else { continue };
@@ -66,7 +66,7 @@ pub(super) fn claim_reductions(scene: &mut Scene<'_>) {
                 binary_name(op)
             }),
         );
-        if !node.is_constant || scene.next_work(last).is_none() {
+        if !node.is_constant || is_data[id.index()] && scene.next_work(last).is_none() {
             scene.claim(operator, mean.map_or(last, |(root, ..)| root), stages.into_iter().chain([last]));
         }
     }
@@ -118,6 +118,17 @@ fn binary_name(op: Binary) -> &'static str {
     }
 }
 
+/// Lookups that give NaN for an index that is out of range.
+pub(super) fn claim_guarded_gathers(scene: &mut Scene<'_>) {
+    let graph = scene.graph;
+    for id in graph.ids().filter(|&id| graph[id].primitive == Primitive::Gather) {
+        let is_guard = |user: NodeId| graph[user].primitive == Primitive::Select && scene.uniform(graph[user].operands[2]).is_some_and(f64::is_nan);
+        if let Some((guard, _)) = scene.next_work(id).filter(|&(user, _)| scene.is_free(id) && is_guard(user)) {
+            scene.claim(Operator::new(Kind::Gather, Basis::Read).sized([("elements", scene.count(id))]), guard, [id]);
+        }
+    }
+}
+
 /// Work that only prepares an operand goes to the operator that uses it, and the rest makes operators of its own.
 pub(super) fn claim_rest(scene: &mut Scene<'_>) {
     let (graph, first_plain) = (scene.graph, scene.found.len() as u32);
@@ -139,8 +150,8 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
         }
     }
     for id in graph.ids().filter(|&id| !is_leaf(&graph[id].primitive)) {
-        if scene.is_free(id) && scene.is_transparent(id) {
-            scene.owners[id.index()] = scene.owners[graph[id].operands[0].index()];
+        if let Some(operand) = scene.passed(id).filter(|_| scene.is_free(id)) {
+            scene.owners[id.index()] = scene.owners[operand.index()];
             if scene.is_free(id) && !graph[id].is_constant && graph[id].ty.count() > 1 {
                 let kind = if is_movement(&graph[id].primitive) { Kind::DataMovement } else { Kind::Elementwise };
                 scene.claim(Operator::new(kind, Basis::Read).sized([("elements", scene.count(id))]), id, []);
@@ -163,7 +174,7 @@ fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool 
         _ if !users.is_only => false,
         Primitive::Concat(_) | Primitive::DynamicUpdate | Primitive::Pad(_) if kind == Kind::DataMovement => true,
         _ if !node.primitive.is_elementwise() => {
-            matches!(node.primitive, Primitive::Concat(_)) && !is_float && kind == Kind::Gather
+            !is_float && kind == Kind::Gather
         }
         _ => match kind {
             Kind::Elementwise => users.earliest >= first_plain,

@@ -37,6 +37,8 @@ pub(super) struct Match {
 
 #[derive(Default)]
 struct Matcher {
+    /// By node: how much further a lane function that it is part of may go, and the size of the tensor that is reduced.
+    reach: Vec<(u8, u64)>,
     term: Term,
     known: HashMap<u64, Option<Function>>,
 }
@@ -44,25 +46,24 @@ struct Matcher {
 /// Gives each, by its root.
 pub(super) fn claim_all(scene: &mut Scene<'_>) -> HashMap<NodeId, Match> {
     let (graph, mut matcher, mut matches) = (scene.graph, Matcher::default(), HashMap::new());
-    // By node: how much further a lane function that it is part of may go, and the size of the tensor that is reduced.
-    let mut reach = vec![(0u8, 0u64); graph.ids().len()];
+    matcher.reach = vec![(0, 0); graph.ids().len()];
     for id in graph.ids() {
         let node = &graph[id];
-        let inherited = || node.operands.iter().map(|operand| reach[operand.index()]).max().unwrap_or_default();
-        reach[id.index()] = match node.primitive {
+        let inherited = || node.operands.iter().map(|operand| matcher.reach[operand.index()]).max().unwrap_or_default();
+        matcher.reach[id.index()] = match node.primitive {
             _ if !scene.is_free(id) => continue,
             Primitive::Reduce(..) => (REACH, scene.count(node.operands[0])),
             _ if is_movement(&node.primitive) => inherited(),
             _ if node.primitive.is_elementwise() => (inherited().0.saturating_sub(1), inherited().1),
             _ => continue,
         };
-        let (steps, size) = reach[id.index()];
+        let (steps, size) = matcher.reach[id.index()];
         if steps > 0
             && matches!(node.primitive, Primitive::Binary(_))
             && scene.resolution(id) >= size
             && let Some(found) = matcher.longest(scene, id)
         {
-            reach[id.index()].0 = 0;
+            matcher.reach[id.index()].0 = 0;
             scene.claim(found.operator(scene), found.root, found.members.iter().copied());
             matches.insert(found.root, found);
         }
@@ -90,16 +91,16 @@ impl Matcher {
     }
 
     fn at(&mut self, scene: &Scene<'_>, root: NodeId) -> Option<Match> {
-        let term = &mut self.term;
+        let (term, mut best, mut reductions) = (&mut self.term, None, 0);
         term.restart(scene, root);
         while term.grow(scene, LARGEST_TERM, true) {
-            let Some(cut) = term.reduced_input() else { continue };
+            let Some(cut) = term.reduced_input().filter(|_| term.reduction_count() > reductions) else { continue };
             let Some(function) = *self.known.entry(term.key(scene, cut)).or_insert_with(|| name(scene, term, cut))
             else {
                 continue;
             };
             let (input, layout) = term.source(cut);
-            return Some(Match {
+            best = Some(Match {
                 function,
                 members: term.members().collect(),
                 parameters: term.parameters(cut).count(),
@@ -109,8 +110,13 @@ impl Matcher {
                 input,
                 layout: layout.clone(),
             });
+            // A softmax of `x - max(x)` is one of `x`, and an RMS norm of `x - mean(x)` is a layer norm.
+            if self.reach[input.index()].0 == 0 {
+                break;
+            }
+            reductions = term.reduction_count();
         }
-        None
+        best
     }
 }
 

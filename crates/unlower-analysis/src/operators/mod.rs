@@ -7,6 +7,7 @@ mod grouping;
 mod lanes;
 mod layout;
 mod operator;
+mod roles;
 mod rope;
 mod scene;
 mod tally;
@@ -28,9 +29,11 @@ pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, b
     rope::claim_all(&mut scene);
     lanes::claim_frozen_batch_norms(&mut scene);
     activations::claim_all(&mut scene);
-    contractions::claim_all(&mut scene);
-    grouping::claim_reductions(&mut scene);
+    let is_data = roles::data_nodes(&scene);
+    contractions::claim_all(&mut scene, &is_data);
+    grouping::claim_reductions(&mut scene, &is_data);
+    grouping::claim_guarded_gathers(&mut scene);
     grouping::claim_rest(&mut scene);
     let has_given_up = scene.has_given_up();
-    (tally::finish(scene, recording, runs), has_given_up)
+    (tally::finish(scene, is_data, recording, runs), has_given_up)
 }

@@ -18,6 +18,8 @@ struct Traits {
     user: Option<NodeId>,
     /// 0 if it is dead, and at most 2. An output counts as two.
     users: u8,
+    /// The operand that it hands on.
+    passed: Option<NodeId>,
     is_uniform: bool,
     number: f64,
     resolution: u64,
@@ -104,7 +106,19 @@ impl<'a> Scene<'a> {
             None if is_movement || node.primitive.is_elementwise() => inherited().min(count),
             None => count,
         };
+        let is_float = |id: NodeId| self.graph[id].ty.dtype.is_float();
+        let passed = match (&node.primitive, &node.operands[..]) {
+            (_, &[operand]) if is_movement => Some(operand),
+            (Primitive::Convert, &[operand]) if is_float(id) && is_float(operand) => Some(operand),
+            (Primitive::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)), &[left, right]) => {
+                let neutral = Some(f64::from(matches!(op, Binary::Mul | Binary::Div)));
+                let is_commuted = op.is_associative() && self.uniform(left) == neutral;
+                (self.uniform(right) == neutral).then_some(left).or(is_commuted.then_some(right))
+            }
+            _ => None,
+        };
         let traits = &mut self.traits[id.index()];
+        traits.passed = passed;
         (traits.is_uniform, traits.number, traits.resolution) = (number.is_some(), number.unwrap_or(0.0), resolution);
     }
 
@@ -150,14 +164,15 @@ impl<'a> Scene<'a> {
         traits.user.filter(|_| traits.users == 1)
     }
 
-    /// Whether it hands its operand's elements on as they are, or in another float type.
+    /// The operand whose numbers it hands on unchanged: moved, in another float type, times 1 or plus 0.
+    #[inline]
+    pub fn passed(&self, id: NodeId) -> Option<NodeId> {
+        self.traits[id.index()].passed
+    }
+
     #[inline]
     pub fn is_transparent(&self, id: NodeId) -> bool {
-        let node = &self.graph[id];
-        is_movement(&node.primitive)
-            || node.primitive == Primitive::Convert
-                && node.ty.dtype.is_float()
-                && self.graph[node.operands[0]].ty.dtype.is_float()
+        self.passed(id).is_some()
     }
 
     /// The one node that does something with `id`, if it is free, and the operand by which it gets it.
@@ -187,8 +202,8 @@ impl<'a> Scene<'a> {
 
     /// The node that really made the elements of `id`.
     pub fn base(&self, mut id: NodeId) -> NodeId {
-        while self.is_transparent(id) && self.look(1) {
-            id = self.graph[id].operands[0];
+        while let Some(operand) = self.passed(id).filter(|_| self.look(1)) {
+            id = operand;
         }
         id
     }
@@ -196,7 +211,7 @@ impl<'a> Scene<'a> {
     /// The same, as far as `layout` can follow, and where those elements are in it.
     #[inline]
     pub fn resolve(&self, mut id: NodeId, mut layout: Layout) -> (NodeId, Layout) {
-        while self.is_transparent(id) && self.look(1) {
+        while let Some(operand) = self.passed(id).filter(|_| self.look(1)) {
             if let Primitive::View(view) = &self.graph[id].primitive {
                 let Some(inner) =
                     layout.through(&Layout::strided(view.offset, &self.graph[id].ty.shape, &view.strides))
@@ -205,7 +220,7 @@ impl<'a> Scene<'a> {
                 };
                 layout = inner;
             }
-            id = self.graph[id].operands[0];
+            id = operand;
         }
         (id, layout)
     }

@@ -1,7 +1,7 @@
 //! Gives each operator its ops and its costs.
 
 use unlower_eval::Recording;
-use unlower_tensor::{NodeId, Primitive};
+use unlower_tensor::NodeId;
 
 use super::scene::{Found, Scene, is_leaf};
 use super::{Kind, Operator};
@@ -17,8 +17,9 @@ struct Sums {
     most_flops: u64,
 }
 
-pub(super) fn finish(mut scene: Scene<'_>, recording: &Recording, runs: &Runs) -> Vec<Operator> {
-    let (graph, mut is_new_weight) = (scene.graph, weights(&scene));
+/// `is_new_weight` starts as which nodes carry data.
+pub(super) fn finish(mut scene: Scene<'_>, mut is_new_weight: Vec<bool>, recording: &Recording, runs: &Runs) -> Vec<Operator> {
+    let graph = scene.graph;
     let mut found = std::mem::take(&mut scene.found);
     let wholes: Vec<u32> = (0..).zip(&found).map(|(number, found)| found.whole.unwrap_or(number)).collect();
     let (owners, mut sums) = (&scene.owners, vec![Sums::default(); found.len()]);
@@ -99,34 +100,4 @@ fn nested(found: Vec<Found>) -> Vec<Operator> {
         }
     }
     outermost
-}
-
-/// By node: whether its numbers flow into a result, rather than choosing, masking or turning others.
-fn weights(scene: &Scene<'_>) -> Vec<bool> {
-    let graph = scene.graph;
-    let (mut flows, mut is_used) = (vec![false; graph.ids().len()], vec![false; graph.ids().len()]);
-    for id in graph.ids().rev().filter(|&id| scene.is_live(id)) {
-        let node = &graph[id];
-        flows[id.index()] |= !is_used[id.index()];
-        let data = match node.primitive {
-            Primitive::Compare(_) => 0..0,
-            Primitive::Select => 1..3,
-            Primitive::Gather | Primitive::DynamicSlice => 0..1,
-            Primitive::Scatter(_) | Primitive::DynamicUpdate => 0..2,
-            _ => 0..node.operands.len(),
-        };
-        for (place, &operand) in node.operands.iter().enumerate() {
-            // Whole numbers that go into what we cannot see are more likely sizes than weights.
-            let is_hidden = matches!(node.primitive, Primitive::Opaque(_))
-                && !is_leaf(&node.primitive)
-                && graph[operand].ty.dtype.width() > 16
-                && !graph[operand].ty.dtype.is_float();
-            let is_data = data.contains(&place)
-                && !is_hidden
-                && (scene.helpers.is_empty() || !scene.helpers.contains(&(id, operand)));
-            flows[operand.index()] |= flows[id.index()] && is_data;
-            is_used[operand.index()] = true;
-        }
-    }
-    flows
 }

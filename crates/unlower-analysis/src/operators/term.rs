@@ -40,7 +40,7 @@ pub(super) struct Term {
     open: Vec<u16>,
     /// Users before their operands.
     expanded: Vec<u16>,
-    /// Reductions that are merged into another, which no entry has.
+    /// The reductions, with all their stages.
     merged: Vec<NodeId>,
     /// The places of the root that make up one lane, once there is a reduction.
     pub lane: Option<Layout>,
@@ -192,6 +192,10 @@ impl Term {
             *index != usize::from(input) && matches!(entry.work, Work::Open | Work::Closed)
         };
         self.entries.iter().enumerate().filter(is_parameter).map(|(_, entry)| entry.node)
+    }
+
+    pub fn reduction_count(&self) -> usize {
+        self.merged.len()
     }
 
     pub fn members(&self) -> impl Iterator<Item = NodeId> {

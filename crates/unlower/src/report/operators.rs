@@ -124,6 +124,7 @@ pub(crate) fn label(module: &Module, operator: &Operator) -> String {
             format!("attention {}×{} ({} × {})", dim("queries"), dim("keys"), dim("heads"), dim("head_dim"))
         }
         Kind::Pool if let Some(function) = function => format!("{function} pool {}", dim("kernel")),
+        Kind::Softmax if operator.facts.iter().any(|fact| fact.0 == "log") => "log_softmax".to_owned(),
         Kind::Unknown => format!("unknown {}", super::short(module.name(operator.last_op))),
         _ => function.unwrap_or(kind).to_owned(),
     };

@@ -5,12 +5,15 @@
 mod bad_input;
 mod command_line;
 mod containers;
+mod diff;
 mod export;
 mod hlo;
 mod jaxlib;
 mod mcp;
 mod mlir_opt;
 mod onnx;
+mod operators;
+mod query;
 mod report;
 mod support;
 mod torch_triton;

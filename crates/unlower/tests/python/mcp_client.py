@@ -73,6 +73,29 @@ async def check_analysis(call):
     assert record["normalized_result"] == summary and record["schema_version"] == 2
     assert (await call(path=LARGE, evidence=True))["evidence_format"] == 2
 
+    assert (await call(path=FILE, detail="operators"))["operators"] == report["operators"]
+    assert await call(path=FILE, detail="costs") == report["costs"]
+
+
+async def check_query(call):
+    whole = json.loads(subprocess.check_output([BINARY, "query-graph", FILE, "--operator", "attention", "--json"]))
+    nodes, offset = [], 0
+    while offset is not None:
+        page = await call(path=FILE, operator="attention", offset=offset)
+        nodes, offset = nodes + page["nodes"], page["next_offset"]
+    assert nodes == whole["nodes"] and len(page["nodes"]) < len(nodes)
+    assert (await call(path=FILE, op="dot_general", limit=1, evidence=True))["operation"] == "query_graph"
+    assert (await call(path=FILE, between=["%0"]))["error"]["code"] == "invalid_arguments"
+
+
+async def check_diff(call):
+    same = await call(a=FILE, b=FILE, run=True)
+    assert same == json.loads(subprocess.check_output([BINARY, "diff-artifacts", FILE, FILE, "--run", "--json"]))
+    assert same["same_structure"] and same["run"]["verdict"] == "equal"
+    other = await call(a=FILE, b=LARGE)
+    assert other["omitted"]["changes"] + len(other["changes"]) == sum(other["counts"].values()) > 4000
+    assert (await call(a=FILE))["error"]["code"] == "invalid_arguments"
+
 
 async def check_export(call):
     output = Path(LARGE).with_name("weights.safetensors")
@@ -89,6 +112,8 @@ async def main():
     async with stdio_client(server) as streams, ClientSession(*streams) as session:
         await session.initialize()
         await check_analysis(await caller(session, "analyze_mlir_artifact"))
+        await check_query(await caller(session, "query_graph"))
+        await check_diff(await caller(session, "diff_artifacts"))
         await check_export(await caller(session, "export_artifact"))
     print("all answers hold")
 

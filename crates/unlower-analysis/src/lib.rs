@@ -15,7 +15,7 @@ use costs::Runs;
 pub use dataflow::{Dataflow, Direction};
 pub use flow::Flows;
 pub use network::Network;
-pub use operators::{Basis, Fact, Kind, Operator};
+pub use operators::{Basis, Fact, Form, Kind, Operator};
 pub use repeats::{Repeat, repeats};
 pub use sources::{Frame, Sources, call_stack, scope};
 pub use weights::{Weights, constants, stored_bytes};

@@ -78,6 +78,7 @@ pub fn record(module: &Module, functions: &[OpId], dynamic_size: usize) -> Recor
     let tracer = Tracer::recording(RECORDED_STEPS_PER_OP * module.ops().len() as u64 + SPARE_RECORDED_STEPS);
     let (mut site, mut outputs) = (Site::new(module, &tracer, dynamic_size), Vec::new());
     site.steps.reserve(module.ops().len());
+    tracer.reserve(module.ops().len());
     let mut failure = None;
     for &function in functions {
         site.op = function;

@@ -146,7 +146,11 @@ impl<'t> Site<'t> {
                 let dense = |data: &Blob| {
                     let dense = Dense::new(declared, scalar, is_complex, ty.count() as u64, data.clone())?;
                     let is_listed = dense.count > 1 && Some(data.len()) == dense.data.len().checked_mul(ty.count());
-                    Some(if is_listed { Dense { layout: DenseLayout::Elements, data: data.clone(), ..dense } } else { dense })
+                    Some(if is_listed {
+                        Dense { layout: DenseLayout::Elements, data: data.clone(), ..dense }
+                    } else {
+                        dense
+                    })
                 };
                 match self.resource(*name) {
                     Some(data) => tracer.stored(Rc::clone(&ty), Some(&dense(data)?)),

@@ -258,7 +258,8 @@ impl<'t> Site<'t> {
             let (index, arguments) = choice.inspect_err(|_| _ = self.failed_at.get_or_insert(op))?;
             return Ok(Some(Exit::Jump(module.successors(op).get(index).copied().unwrap_or(u32::MAX), arguments)));
         }
-        let is_return = [&b"return"[..], b"Return", b"yield", b"Yield", b".condition"].iter().any(|ending| name.ends_with(ending));
+        let is_return =
+            [&b"return"[..], b"Return", b"yield", b"Yield", b".condition"].iter().any(|ending| name.ends_with(ending));
         let results = || module.operands(op).iter().map(|&id| self.lookup(id)).collect::<Result<_>>().map(Exit::Return);
         (is_return && module.results(op).len() == 0).then(results).transpose()
     }

@@ -67,11 +67,12 @@ impl Context {
     }
 
     /// The attribute that `attribute` stands for: itself, unless it is a dialect's with a known meaning.
-    pub fn plain(&self, attribute: AttrId) -> &Attribute {
-        match &self[attribute] {
-            Attribute::Dialect { meaning: Some(meaning), .. } => self.plain(*meaning),
-            plain => plain,
+    #[inline]
+    pub fn plain(&self, mut attribute: AttrId) -> &Attribute {
+        while let Attribute::Dialect { meaning: Some(meaning), .. } = self[attribute] {
+            attribute = meaning;
         }
+        &self[attribute]
     }
 
     /// The kind of number that `ty` is, if it is one.
@@ -97,6 +98,7 @@ impl Context {
     }
 
     /// The entries of a dictionary; none for any other attribute.
+    #[inline]
     pub fn entries(&self, dictionary: AttrId) -> &[NamedAttribute] {
         match self.plain(dictionary) {
             Attribute::Dictionary(entries) => entries,
@@ -105,8 +107,13 @@ impl Context {
     }
 
     /// The entry of a dictionary that is called `name`.
+    #[inline]
     pub fn entry(&self, dictionary: AttrId, name: &str) -> Option<AttrId> {
         let entries = self.entries(dictionary);
+        // Testing for equality starts with the lengths, which nearly always differ.
+        if entries.len() <= 8 {
+            return entries.iter().find(|&&(key, _)| self[key] == *name.as_bytes()).map(|entry| entry.1);
+        }
         entries.binary_search_by(|&(key, _)| self[key].cmp(name.as_bytes())).ok().map(|index| entries[index].1)
     }
 

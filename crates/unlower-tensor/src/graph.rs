@@ -1,11 +1,10 @@
 //! A recorded computation.
 
-use std::hash::BuildHasher;
+use std::num::NonZeroU32;
 use std::ops::Index;
 use std::rc::Rc;
 
-use foldhash::fast::FixedState;
-use hashbrown::{HashMap, HashTable};
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 use unlower_ir::Dense;
 
@@ -14,16 +13,23 @@ use crate::{Primitive, Tensor, Ty, kernels};
 /// Folding a constant looks at no more nodes and elements than this.
 const FOLDED_NODES: usize = 512;
 const FOLDED_ELEMENTS: usize = 1 << 18;
+/// A node is compared with this many of the latest users of its operand.
+const MOST_COMPARED: usize = 48;
 
 /// A node's place in its graph. Operands have lower ones than their users.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeId(u32);
+pub struct NodeId(NonZeroU32);
 
 impl NodeId {
+    #[inline]
+    fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
     /// From 0.
     #[inline]
     pub fn index(self) -> usize {
-        self.0 as usize
+        self.0.get() as usize - 1
     }
 }
 
@@ -38,6 +44,9 @@ pub struct Node {
     pub origin: u32,
     /// Whether it depends on no input and nothing opaque.
     pub is_constant: bool,
+    /// A list of the nodes whose latest operand this is, in which a repeat of one is looked for.
+    latest_user: Option<NodeId>,
+    earlier_user: Option<NodeId>,
 }
 
 pub(crate) enum Constant {
@@ -50,15 +59,20 @@ pub(crate) enum Constant {
 #[derive(Default)]
 pub struct Graph {
     nodes: Vec<Node>,
-    /// With the top half of each one's hash, so that growing the table need not look at nodes.
-    distinct: HashTable<(u32, NodeId)>,
+    /// Equal types are one allocation.
+    types: HashSet<Rc<Ty>>,
+    leaves: HashMap<(Primitive, *const Ty), NodeId>,
     pub(crate) constants: Vec<Constant>,
 }
 
 impl Graph {
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+    }
+
     /// Every node, operands first.
     pub fn ids(&self) -> impl ExactSizeIterator<Item = NodeId> + DoubleEndedIterator + use<> {
-        (0..self.nodes.len() as u32).map(NodeId)
+        (0..self.nodes.len()).map(NodeId::new)
     }
 
     /// Whether a node is a tensor that the input stores or names, rather than one that a mapping made up.
@@ -66,32 +80,28 @@ impl Graph {
         matches!(self[id].primitive, Primitive::Constant(number) if matches!(self.constants[number as usize], Constant::Stored(_)))
     }
 
-    pub(crate) fn add(
-        &mut self,
-        primitive: Primitive,
-        operands: SmallVec<[NodeId; 4]>,
-        ty: Rc<Ty>,
-        origin: u32,
-    ) -> NodeId {
-        let (id, nodes) = (NodeId(self.nodes.len() as u32), &self.nodes);
-        let is_unique = matches!(primitive, Primitive::Input | Primitive::Opaque(_));
+    pub(crate) fn add(&mut self, primitive: Primitive, operands: SmallVec<[NodeId; 4]>, ty: Rc<Ty>, origin: u32) -> NodeId {
+        let id = NodeId::new(self.nodes.len());
+        let is_shared = operands.iter().take(2).any(|&operand| Rc::ptr_eq(&self[operand].ty, &ty));
+        let ty = if is_shared { ty } else { Rc::clone(self.types.get_or_insert(ty)) };
+        let is_given = matches!(primitive, Primitive::Input | Primitive::Opaque(_));
+        let mut earlier_user = None;
         // Compilers repeat cheap work, which patterns must see through. Two equal contractions are two operators.
-        if !is_unique && !matches!(primitive, Primitive::Matmul { .. } | Primitive::Convolution(_)) {
-            let shape = operands.is_empty().then_some(&ty);
-            let hash = (FixedState::default().hash_one((&primitive, operands.as_slice(), shape)) >> 32) as u32;
-            let widened = |hash: u32| u64::from(hash) << 32 | u64::from(hash);
-            let is_same = |&(other, known): &(u32, NodeId)| {
-                let known = || &nodes[known.index()];
-                other == hash && known().primitive == primitive && known().operands == operands && known().ty == ty
+        if !is_given && !matches!(primitive, Primitive::Matmul { .. } | Primitive::Convolution(_)) {
+            let is_same = |&known: &NodeId| self[known].operands == operands && self[known].primitive == primitive && Rc::ptr_eq(&self[known].ty, &ty);
+            let Some(&anchor) = operands.iter().max_by_key(|&&operand| (!self[operand].is_constant, operand)) else {
+                let known = *self.leaves.entry((primitive.clone(), Rc::as_ptr(&ty))).or_insert(id);
+                self.nodes.extend((known == id).then(|| Node { primitive, operands, ty, origin, is_constant: true, latest_user: None, earlier_user }));
+                return known;
             };
-            let found =
-                self.distinct.entry(widened(hash), is_same, |entry| widened(entry.0)).or_insert((hash, id)).get().1;
-            if found != id {
-                return found;
+            let users = std::iter::successors(self[anchor].latest_user, |&user| self[user].earlier_user);
+            if let Some(known) = users.take(MOST_COMPARED).find(is_same) {
+                return known;
             }
+            earlier_user = self.nodes[anchor.index()].latest_user.replace(id);
         }
-        let is_constant = !is_unique && operands.iter().all(|operand| nodes[operand.index()].is_constant);
-        self.nodes.push(Node { primitive, operands, ty, origin, is_constant });
+        let is_constant = !is_given && operands.iter().all(|&operand| self[operand].is_constant);
+        self.nodes.push(Node { primitive, operands, ty, origin, is_constant, latest_user: None, earlier_user });
         id
     }
 

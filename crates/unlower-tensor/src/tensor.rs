@@ -149,7 +149,8 @@ impl Tensor {
     /// If the shapes differ.
     pub fn first_mismatch(&self, other: &Self) -> Result<Option<usize>> {
         ensure(self.ty.shape == other.ty.shape, "the shapes differ")?;
-        Ok((0..self.words.len()).find(|&index| self.distance(index, other, index) > self.bound(index) + other.bound(index)))
+        Ok((0..self.words.len())
+            .find(|&index| self.distance(index, other, index) > self.bound(index) + other.bound(index)))
     }
 }
 

@@ -35,6 +35,11 @@ impl Tracer {
         Self { graph: None, steps_left: steps.into(), origin: 0.into(), flops: 0.into() }
     }
 
+    /// Makes room for about that many nodes.
+    pub fn reserve(&self, nodes: usize) {
+        self.graph.iter().for_each(|graph| graph.borrow_mut().reserve(nodes));
+    }
+
     /// Whether it builds a graph.
     pub fn is_recording(&self) -> bool {
         self.graph.is_some()
@@ -92,8 +97,9 @@ impl Tracer {
         self.spend(1 + operands.len() as u64 / 4)?;
         self.add_flops(kernels::flops(&primitive, &types, &ty));
         let operands = operands.iter().filter_map(|operand| operand.node()).collect();
-        let id = graph.borrow_mut().add(primitive, operands, Rc::clone(&ty), self.origin.get());
-        Ok(Value { tracer: self, content: Content::Recorded(id, ty) })
+        let mut graph = graph.borrow_mut();
+        let id = graph.add(primitive, operands, ty, self.origin.get());
+        Ok(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&graph[id].ty)) })
     }
 
     /// The value of a node that this tracer recorded.

@@ -127,11 +127,11 @@ impl fmt::Display for Dtype {
 
 /// The type of a tensor. Even without its empty dimensions it has at most 2^52 elements.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Ty {
     pub dtype: Dtype,
     pub shape: Shape,
+    count: usize,
 }
 
 impl Ty {
@@ -139,19 +139,20 @@ impl Ty {
     pub fn new(dtype: Dtype, shape: &[usize]) -> Result<Rc<Self>> {
         let count = shape.iter().fold(1usize, |count, &size| count.saturating_mul(size.max(1)));
         match shape.len() <= HIGHEST_RANK && count <= MOST_ELEMENTS {
-            true => Ok(Rc::new(Self { dtype, shape: Shape::from_slice(shape) })),
+            true => Ok(Rc::new(Self { dtype, shape: Shape::from_slice(shape), count: shape.iter().product() })),
             false => Err(Error::Limit("a tensor's rank (32) or elements (2^52)")),
         }
     }
 
     /// The same shape with other elements.
     pub fn with_dtype(self: &Rc<Self>, dtype: Dtype) -> Rc<Self> {
-        if dtype == self.dtype { Rc::clone(self) } else { Rc::new(Self { dtype, shape: self.shape.clone() }) }
+        if dtype == self.dtype { Rc::clone(self) } else { Rc::new(Self { dtype, ..Self::clone(self) }) }
     }
 
     /// How many elements it has.
+    #[inline]
     pub fn count(&self) -> usize {
-        self.shape.iter().product()
+        self.count
     }
 
     /// Its size in memory, with a byte for a boolean.

@@ -72,30 +72,28 @@ impl Target {
 }
 
 #[derive(Args, Deserialize, JsonSchema)]
-pub(crate) struct Comparing {
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub diff: DiffOptions,
-    #[command(flatten)]
-    #[serde(flatten)]
-    reading: Reading,
+pub(crate) struct SecondModule {
     /// Which module of B to read; with no B, which other module of A
     #[arg(long, value_name = "N")]
     module_b: Option<usize>,
 }
 
-impl Comparing {
-    pub fn options(&self) -> [Options; 2] {
-        [self.reading.options(), Options { module: self.module_b.unwrap_or(0), ..self.reading.options() }]
-    }
-
-    /// The second input; `None` if it is the passes of the first that are asked for.
-    pub fn second<'a, T>(&self, a: &'a T, b: Option<&'a T>) -> Result<Option<&'a T>, Error> {
+impl SecondModule {
+    /// The second input of a diff, and how to read it; `None` if it is the passes of the first that are asked for.
+    pub fn choose<'a, T>(
+        &self,
+        a: &'a T,
+        b: Option<&'a T>,
+        first: &Options,
+        diff: &DiffOptions,
+    ) -> Result<Option<(&'a T, Options)>, Error> {
         match b.or(self.module_b.map(|_| a)) {
-            None if self.diff.run || self.reading.module != 0 => {
+            None if diff.run || first.module != 0 => {
                 Err(Error::invalid_arguments("give a second input, or a second module"))
             }
-            second => Ok(second),
+            second => {
+                Ok(second.map(|second| (second, Options { module: self.module_b.unwrap_or(0), ..first.clone() })))
+            }
         }
     }
 }

@@ -6,8 +6,8 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use unlower_eval::{Failure, entry_points, evaluate, input_types, record};
-use unlower_ir::{Module, OpId, ValueId};
+use unlower_eval::{Failure, Interface, entry_points, evaluate, input_types, record};
+use unlower_ir::{Module, OpId, Type, ValueId};
 use unlower_tensor::{Dtype, Primitive, Tensor, Ty};
 
 use super::digest::hash;
@@ -116,7 +116,7 @@ pub fn run(comparison: &Comparison<'_>, operators: [&[Operator]; 2], run: Run) -
             (0..).zip(&types[side]).filter_map(|(number, ty)| input(ty, hash((run.seed, number)), integers)).collect();
         let observer = Box::new(|op, _: ValueId, tensor: &Tensor| trace.keep(op, tensor));
         match evaluate(modules[side], functions[side], &inputs, run.steps, Some(observer)) {
-            Ok(found) => outputs.push(found),
+            Ok(found) => outputs.push(without_unwritten_buffers(modules[side], functions[side], &inputs, found)),
             Err(failure) => return Outcome::Failed { side, failure },
         }
     }
@@ -139,6 +139,25 @@ pub fn run(comparison: &Comparison<'_>, operators: [&[Operator]; 2], run: Run) -
             .collect(),
         first: first_difference(comparison, operators, &traces),
     }
+}
+
+/// The last outputs are what the buffer arguments hold. One that is still the input is no output.
+fn without_unwritten_buffers(
+    module: &Module,
+    function: OpId,
+    inputs: &[Tensor],
+    mut outputs: Vec<Tensor>,
+) -> Vec<Tensor> {
+    let arguments = Interface::of(module, function).inputs;
+    let buffers = arguments
+        .iter()
+        .filter(|&&argument| matches!(module.context[module[argument].ty], Type::MemRef { .. }))
+        .count();
+    let held = outputs.split_off(outputs.len().saturating_sub(buffers));
+    let is_input =
+        |output: &Tensor| inputs.iter().any(|input| input.ty() == output.ty() && input.numbers().eq(output.numbers()));
+    outputs.extend(held.into_iter().filter(|output| !is_input(output)));
+    outputs
 }
 
 /// Lowerings may reshape a tensor or narrow its integers.

@@ -5,7 +5,7 @@ use unlower_tensor::{Dtype, NodeId, Primitive, Unary};
 
 use super::scene::Scene;
 use super::term::{Members, Term};
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 /// An error function that a compiler has expanded takes about a third of this.
 const LARGEST_TERM: usize = 256;
@@ -92,11 +92,11 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) {
             cuts += 1;
         }
         if let Some(((function, slope), members)) = best {
-            let operator = Operator::new(Kind::Elementwise, Basis::Verified)
+            let form = Form::new(Kind::Elementwise, Basis::Verified)
                 .sized([("elements", scene.count(root))])
                 .with("function", Fact::Word(function));
             scene.claim(
-                slope.into_iter().fold(operator, |operator, slope| operator.with("slope", Fact::number(slope, 3))),
+                slope.into_iter().fold(form, |form, slope| form.with("slope", Fact::number(slope, 3))),
                 root,
                 members,
             );

@@ -1,14 +1,13 @@
 //! Attention: a softmax of one matmul's rows, over which a second matmul sums.
 
-use hashbrown::HashMap;
 use unlower_tensor::{Binary, NodeId, Primitive, row_major_strides};
 
 use super::contractions::Product;
-use super::lanes::Match;
+use super::lanes::Softmax;
 use super::layout::Layout;
 use super::scene::Scene;
 use super::term::Members;
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 /// How much elementwise work may stand between the scores and their softmax, or before the queries.
 const FARTHEST: usize = 12;
@@ -22,17 +21,18 @@ struct Scores {
     between: Members,
 }
 
-pub(super) fn claim_all(scene: &mut Scene<'_>, lanes: &HashMap<NodeId, Match>) {
+pub(super) fn claim_all(scene: &mut Scene<'_>, softmaxes: &[Softmax]) {
     for id in scene.graph.ids() {
         let Some(mixing) = Product::of(scene, id).filter(|_| scene.is_free(id)) else { continue };
         let summed = [(Layout::run(mixing.k, 1), mixing.n), (Layout::run(mixing.k, mixing.n), mixing.m)];
         let found = scene.graph[id].operands.iter().zip(summed).find_map(|(&operand, (summed, value_dim))| {
+            scene.owners[scene.base(operand).index()].filter(|&number| scene.found[number as usize].form.kind == Kind::Softmax)?;
             let (weights, summed) = scene.resolve(operand, summed);
-            let softmax =
-                lanes.get(&weights).filter(|softmax| softmax.is_softmax() && softmax.lane == summed.sorted())?;
+            let softmax = &softmaxes[softmaxes.binary_search_by_key(&weights, |softmax| softmax.root).ok()?];
+            (softmax.lanes[0] == summed.sorted()).then_some(())?;
             let number =
                 scene.owners[weights.index()].filter(|&number| scene.found[number as usize].whole.is_none())?;
-            Some((number, scores(scene, softmax.input, softmax.lane.through(&softmax.layout)?, 0)?, value_dim))
+            Some((number, scores(scene, softmax.input, softmax.lanes[1].clone(), 0)?, value_dim))
         });
         if let Some((softmax, scores, value_dim)) = found {
             claim(scene, scores, softmax, (id, mixing), value_dim);
@@ -107,22 +107,22 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         ("head_dim", product.k),
         ("value_dim", value_dim),
     ];
-    let mut operator =
-        Operator::new(Kind::Attention, Basis::Structure).sized(dims.map(|(name, size)| (name, size as u64)));
+    let mut form =
+        Form::new(Kind::Attention, Basis::Structure).sized(dims.map(|(name, size)| (name, size as u64)));
     // The batch then counts the heads too.
     if split.is_none() && product.batch > 1 {
-        operator.dims[1].1 = Fact::Size(None);
+        form.dims[1].1 = Fact::Size(None);
     }
-    let operator = operator
+    let form = form
         .with("scale", Fact::number(scale, 4))
         .with_flag("masked", !masks.is_empty())
         .with_flag("capped", !between.iter().all(|id| is_linear(&id)));
     let parts = [
-        scene.claim(product.operator(Basis::Read), matmul, []),
+        scene.claim(product.form(Basis::Read), matmul, []),
         softmax,
-        scene.claim(mixing.operator(Basis::Read), root, []),
+        scene.claim(mixing.form(Basis::Read), root, []),
     ];
-    let whole = scene.claim(operator, root, between.into_iter().chain(before));
+    let whole = scene.claim(form, root, between.into_iter().chain(before));
     parts.into_iter().for_each(|part| scene.found[part as usize].whole = Some(whole));
     scene.helpers.extend(masks);
 }

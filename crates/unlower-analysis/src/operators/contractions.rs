@@ -4,7 +4,7 @@ use unlower_tensor::{Binary, Convolution, NodeId, Primitive};
 
 use super::layout::Layout;
 use super::scene::{Scene, is_leaf};
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 /// `[batch, m, k]` by `[batch, k, n]`
 #[derive(Clone, Copy)]
@@ -32,10 +32,10 @@ impl Product {
         Some(Self { batch, m, k, n })
     }
 
-    pub fn operator(self, basis: Basis) -> Operator {
+    pub fn form(self, basis: Basis) -> Form {
         let Self { batch, m, k, n } = self;
         let dims = [("batch", batch), ("m", m), ("k", k), ("n", n)].into_iter().skip(usize::from(batch == 1));
-        Operator::new(Kind::Matmul, basis).sized(dims.map(|(name, size)| (name, size as u64)))
+        Form::new(Kind::Matmul, basis).sized(dims.map(|(name, size)| (name, size as u64)))
     }
 
     /// Lowerings give a batched product one matrix for the whole batch. Those are just more rows.
@@ -80,15 +80,15 @@ impl Product {
     }
 }
 
-fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Operator {
+fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Form {
     let (node, windows) = (&scene.graph[id], &convolution.windows);
     let (input, output) = (&scene.graph[node.operands[0]].ty.shape, &node.ty.shape);
     let is_transposed = windows.iter().any(|window| window.padding.interior > 0);
     let sizes =
         [("batch", input[0]), ("in_channels", input[1]), ("out_channels", output[1]), ("groups", convolution.groups)];
-    let mut operator = Operator::new(if is_transposed { Kind::ConvTranspose } else { Kind::Conv }, Basis::Read)
+    let mut form = Form::new(if is_transposed { Kind::ConvTranspose } else { Kind::Conv }, Basis::Read)
         .sized(sizes.map(|(name, size)| (name, size as u64)));
-    operator.dims.extend([
+    form.dims.extend([
         ("kernel", Fact::sizes(windows.iter().map(|window| window.size))),
         (
             "stride",
@@ -99,22 +99,22 @@ fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Oper
         ("dilation", Fact::sizes(windows.iter().map(|window| window.dilation))),
         ("output", Fact::sizes(output[2..].iter().copied())),
     ]);
-    operator
+    form
 }
 
 pub(super) fn claim_all(scene: &mut Scene<'_>, is_data: &[bool]) {
     for id in scene.graph.ids() {
-        let (operator, channels, product) = match &scene.graph[id].primitive {
+        let (form, channels, product) = match &scene.graph[id].primitive {
             // Lowerings compute fixed indices and masks with matmuls.
             _ if !scene.is_free(id) || scene.graph[id].is_constant && !is_data[id.index()] => continue,
             Primitive::Convolution(details) => {
                 (convolution(scene, id, details), [scene.graph[id].ty.shape[1]; 2], None)
             }
             _ if let Some(sizes) = Product::of(scene, id) => {
-                (sizes.without_false_batch(scene, id).operator(Basis::Read), [sizes.n, sizes.m], None)
+                (sizes.without_false_batch(scene, id).form(Basis::Read), [sizes.n, sizes.m], None)
             }
             _ if let Some((sizes, product)) = Product::spelled_out(scene, id) => {
-                (sizes.operator(Basis::Structure), [sizes.n; 2], Some(product))
+                (sizes.form(Basis::Structure), [sizes.n; 2], Some(product))
             }
             _ => continue,
         };
@@ -123,14 +123,12 @@ pub(super) fn claim_all(scene: &mut Scene<'_>, is_data: &[bool]) {
                 scene.resolution(other),
                 scene.graph[other].is_constant || is_leaf(&scene.graph[scene.base(other)].primitive),
             );
-            is_given
-                    && size > 1
-                    && (size == channels[0] as u64 || size == channels[1] as u64 && size < scene.count(id))
+            is_given && size > 1 && (size == channels[0] as u64 || size == channels[1] as u64 && size < scene.count(id))
         };
         let bias = scene
             .next_binary(id)
             .filter(|&(sum, op, other)| op == Binary::Add && scene.count(sum) == scene.count(id) && is_bias(other));
-        let operator = operator.with_flag("bias", bias.is_some());
-        scene.claim(operator, bias.map_or(id, |(sum, ..)| sum), product.into_iter().chain([id]));
+        let form = form.with_flag("bias", bias.is_some());
+        scene.claim(form, bias.map_or(id, |(sum, ..)| sum), product.into_iter().chain([id]));
     }
 }

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use unlower_tensor::{Binary, Class, NodeId, Primitive, Window};
 
 use super::scene::{Scene, is_leaf, is_movement};
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 /// The operators that use a node.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub(super) fn claim_reductions(scene: &mut Scene<'_>, is_data: &[bool]) {
         let node = &scene.graph[id];
         let (Some(&input), true) = (node.operands.first(), scene.is_free(id)) else { continue };
         let (mut last, mut stages) = (id, Vec::new());
-        let (op, mut operator) = match &node.primitive {
+        let (op, mut form) = match &node.primitive {
             Primitive::Reduce(op, _) | Primitive::Window(op, _) => {
                 while let Some((next, _)) =
                     scene.next_work(last).filter(|&(next, _)| is_next_stage(scene, last, next, *op))
@@ -51,12 +51,12 @@ pub(super) fn claim_reductions(scene: &mut Scene<'_>, is_data: &[bool]) {
         let is_count = |by: Binary, other: NodeId| match scene.uniform(other) {
             Some(number) => (if by == Binary::Div { number / terms } else { number * terms } - 1.0).abs() < 0.01,
             // The number of elements that are not padding.
-            None => by == Binary::Div && operator.kind == Kind::Pool && scene.graph[other].is_constant,
+            None => by == Binary::Div && form.kind == Kind::Pool && scene.graph[other].is_constant,
         };
         let mean = scene.next_binary(last).filter(|&(_, by, other)| {
             op == Binary::Add && matches!(by, Binary::Mul | Binary::Div) && is_count(by, other)
         });
-        operator = operator.with(
+        form = form.with(
             "function",
             Fact::Word(if mean.is_some() {
                 "mean"
@@ -67,7 +67,7 @@ pub(super) fn claim_reductions(scene: &mut Scene<'_>, is_data: &[bool]) {
             }),
         );
         if !node.is_constant || is_data[id.index()] && scene.next_work(last).is_none() {
-            scene.claim(operator, mean.map_or(last, |(root, ..)| root), stages.into_iter().chain([last]));
+            scene.claim(form, mean.map_or(last, |(root, ..)| root), stages.into_iter().chain([last]));
         }
     }
 }
@@ -83,21 +83,21 @@ fn is_next_stage(scene: &Scene<'_>, last: NodeId, next: NodeId, op: Binary) -> b
     is_partial && matches!(scene.graph[next].primitive, Primitive::Reduce(stage, _) if stage == op)
 }
 
-fn reduction(inputs: u64, outputs: u64) -> Operator {
-    Operator::new(Kind::Reduce, Basis::Read).sized([("rows", outputs), ("size", inputs / outputs.max(1))])
+fn reduction(inputs: u64, outputs: u64) -> Form {
+    Form::new(Kind::Reduce, Basis::Read).sized([("rows", outputs), ("size", inputs / outputs.max(1))])
 }
 
-fn pool(output: &[usize], windows: &[Window]) -> Operator {
+fn pool(output: &[usize], windows: &[Window]) -> Form {
     let is_spatial = |window: &Window| window.size > 1 || window.stride > 1;
     let (spatial, others): (Vec<_>, Vec<_>) = windows.iter().zip(output).partition(|(window, _)| is_spatial(window));
-    let mut operator = Operator::new(Kind::Pool, Basis::Read)
+    let mut form = Form::new(Kind::Pool, Basis::Read)
         .sized([("planes", others.iter().map(|&(_, &size)| size as u64).product())]);
-    operator.dims.extend([
+    form.dims.extend([
         ("kernel", Fact::sizes(spatial.iter().map(|(window, _)| window.size))),
         ("stride", Fact::sizes(spatial.iter().map(|(window, _)| window.stride))),
         ("output", Fact::sizes(spatial.iter().map(|&(_, &size)| size))),
     ]);
-    operator
+    form
 }
 
 fn binary_name(op: Binary) -> &'static str {
@@ -122,9 +122,12 @@ fn binary_name(op: Binary) -> &'static str {
 pub(super) fn claim_guarded_gathers(scene: &mut Scene<'_>) {
     let graph = scene.graph;
     for id in graph.ids().filter(|&id| graph[id].primitive == Primitive::Gather) {
-        let is_guard = |user: NodeId| graph[user].primitive == Primitive::Select && scene.uniform(graph[user].operands[2]).is_some_and(f64::is_nan);
+        let is_guard = |user: NodeId| {
+            graph[user].primitive == Primitive::Select
+                && scene.uniform(graph[user].operands[2]).is_some_and(f64::is_nan)
+        };
         if let Some((guard, _)) = scene.next_work(id).filter(|&(user, _)| scene.is_free(id) && is_guard(user)) {
-            scene.claim(Operator::new(Kind::Gather, Basis::Read).sized([("elements", scene.count(id))]), guard, [id]);
+            scene.claim(Form::new(Kind::Gather, Basis::Read).sized([("elements", scene.count(id))]), guard, [id]);
         }
     }
 }
@@ -137,7 +140,7 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
         if scene.is_free(id) {
             match users[id.index()].filter(|&users| joins(scene, id, users, first_plain)) {
                 Some(Users { earliest, .. }) => scene.owners[id.index()] = Some(earliest),
-                None => plain_operator(scene, id).into_iter().for_each(|operator| _ = scene.claim(operator, id, [])),
+                None => plain_form(scene, id).into_iter().for_each(|form| _ = scene.claim(form, id, [])),
             }
         }
         let Some(owner) = scene.owners[id.index()] else { continue };
@@ -154,7 +157,7 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
             scene.owners[id.index()] = scene.owners[operand.index()];
             if scene.is_free(id) && !graph[id].is_constant && graph[id].ty.count() > 1 {
                 let kind = if is_movement(&graph[id].primitive) { Kind::DataMovement } else { Kind::Elementwise };
-                scene.claim(Operator::new(kind, Basis::Read).sized([("elements", scene.count(id))]), id, []);
+                scene.claim(Form::new(kind, Basis::Read).sized([("elements", scene.count(id))]), id, []);
             }
         }
     }
@@ -163,7 +166,7 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
 
 fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool {
     let (node, user) = (&scene.graph[id], &scene.found[users.earliest as usize]);
-    let (kind, is_float) = (user.operator.kind, node.ty.dtype.is_float());
+    let (kind, is_float) = (user.form.kind, node.ty.dtype.is_float());
     let is_lookup = matches!(node.primitive, Primitive::Gather | Primitive::Opaque(_)) && is_float;
     match node.primitive {
         _ if scene.is_transparent(id) || node.is_constant && !is_lookup => true,
@@ -173,9 +176,7 @@ fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool 
         }
         _ if !users.is_only => false,
         Primitive::Concat(_) | Primitive::DynamicUpdate | Primitive::Pad(_) if kind == Kind::DataMovement => true,
-        _ if !node.primitive.is_elementwise() => {
-            !is_float && kind == Kind::Gather
-        }
+        _ if !node.primitive.is_elementwise() => !is_float && kind == Kind::Gather,
         _ => match kind {
             Kind::Elementwise => users.earliest >= first_plain,
             Kind::Gather | Kind::DataMovement => !is_float,
@@ -188,7 +189,7 @@ fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool 
 }
 
 /// `None` for what is too slight to list: arithmetic on single numbers, and views, which go to their producer.
-fn plain_operator(scene: &Scene<'_>, id: NodeId) -> Option<Operator> {
+fn plain_form(scene: &Scene<'_>, id: NodeId) -> Option<Form> {
     let node = &scene.graph[id];
     let (kind, function) = match node.primitive {
         _ if scene.is_transparent(id)
@@ -213,8 +214,8 @@ fn plain_operator(scene: &Scene<'_>, id: NodeId) -> Option<Operator> {
         Primitive::Opaque(Class::Unknown) => (Kind::Unknown, None),
         _ => (Kind::Elementwise, None),
     };
-    let operator = Operator::new(kind, Basis::Read).sized([("elements", scene.count(id))]);
-    Some(function.into_iter().fold(operator, |operator, function| operator.with("function", Fact::Word(function))))
+    let form = Form::new(kind, Basis::Read).sized([("elements", scene.count(id))]);
+    Some(function.into_iter().fold(form, |form, function| form.with("function", Fact::Word(function))))
 }
 
 /// Names those that are one binary operator, and finds stencils: several shifted views of most of one tensor.
@@ -236,18 +237,19 @@ fn describe_elementwise(scene: &mut Scene<'_>, first_plain: u32) {
             _ => work[owner as usize] += u32::from(!scene.is_transparent(id)),
         }
     }
-    for (found, work) in scene.found.iter_mut().zip(work) {
-        if let (1, Primitive::Binary(op)) = (work, &graph[found.root].primitive) {
-            found.operator.facts.push(("function", Fact::Word(binary_name(*op))));
+    for (number, _) in work.into_iter().enumerate().filter(|&(_, work)| work == 1) {
+        if let Primitive::Binary(op) = graph[scene.found[number].root].primitive {
+            scene.reform(number, |form| form.with("function", Fact::Word(binary_name(op))));
         }
     }
     let mut stencils: Vec<_> = shifts.into_iter().filter(|&(_, points)| points >= 3).collect();
     stencils.sort_unstable();
     for ((owner, _), points) in stencils {
-        let operator = &mut scene.found[owner as usize].operator;
-        if operator.kind == Kind::Elementwise {
-            (operator.kind, operator.basis) = (Kind::Stencil, Basis::Structure);
-            operator.dims.push(("points", Fact::Size(Some(points))));
+        if scene.found[owner as usize].form.kind == Kind::Elementwise {
+            scene.reform(owner as usize, |mut form| {
+                form.dims.push(("points", Fact::Size(Some(points))));
+                Form { kind: Kind::Stencil, basis: Basis::Structure, ..form }
+            });
         }
     }
 }

@@ -6,7 +6,7 @@ use unlower_tensor::{Binary, NodeId, Primitive, Unary};
 use super::layout::Layout;
 use super::scene::{Scene, is_leaf, is_movement};
 use super::term::{Cut, Members, Term};
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 const LARGEST_TERM: usize = 64;
 /// How many operators after its last reduction a lane function may end.
@@ -22,17 +22,17 @@ enum Function {
 }
 
 /// A function from `input` to `root`.
-pub(super) struct Match {
+struct Match {
     function: Function,
     members: Members,
     parameters: usize,
     largest_parameter: u64,
-    pub root: NodeId,
+    root: NodeId,
     /// The places of `root` in one lane.
-    pub lane: Layout,
-    pub input: NodeId,
+    lane: Layout,
+    input: NodeId,
     /// Where each place of `root` is in `input`.
-    pub layout: Layout,
+    layout: Layout,
 }
 
 #[derive(Default)]
@@ -43,9 +43,17 @@ struct Matcher {
     known: HashMap<u64, Option<Function>>,
 }
 
-/// Gives each, by its root.
-pub(super) fn claim_all(scene: &mut Scene<'_>) -> HashMap<NodeId, Match> {
-    let (graph, mut matcher, mut matches) = (scene.graph, Matcher::default(), HashMap::new());
+/// What attention needs to know of a softmax.
+pub(super) struct Softmax {
+    pub root: NodeId,
+    pub input: NodeId,
+    /// Where one lane is, in the root and in the input.
+    pub lanes: [Layout; 2],
+}
+
+/// Gives the softmaxes, in the order of their roots.
+pub(super) fn claim_all(scene: &mut Scene<'_>) -> Vec<Softmax> {
+    let (graph, mut matcher, mut softmaxes) = (scene.graph, Matcher::default(), Vec::new());
     matcher.reach = vec![(0, 0); graph.ids().len()];
     for id in graph.ids() {
         let node = &graph[id];
@@ -64,11 +72,12 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) -> HashMap<NodeId, Match> {
             && let Some(found) = matcher.longest(scene, id)
         {
             matcher.reach[id.index()].0 = 0;
-            scene.claim(found.operator(scene), found.root, found.members.iter().copied());
-            matches.insert(found.root, found);
+            scene.claim(found.form(scene), found.root, found.members.iter().copied());
+            softmaxes.extend(found.into_softmax());
         }
     }
-    matches
+    softmaxes.sort_by_key(|softmax: &Softmax| softmax.root);
+    softmaxes
 }
 
 impl Matcher {
@@ -121,11 +130,13 @@ impl Matcher {
 }
 
 impl Match {
-    pub fn is_softmax(&self) -> bool {
-        self.function == Function::Softmax { is_log: false }
+    fn into_softmax(self) -> Option<Softmax> {
+        (self.function == Function::Softmax { is_log: false }).then_some(())?;
+        let in_input = self.lane.through(&self.layout)?;
+        Some(Softmax { root: self.root, input: self.input, lanes: [self.lane, in_input] })
     }
 
-    fn operator(&self, scene: &Scene<'_>) -> Operator {
+    fn form(&self, scene: &Scene<'_>) -> Form {
         let (count, size) = (scene.count(self.root), self.lane.count());
         let spans_batch =
             size < count && self.lane.modes().first().is_some_and(|outer| (outer.size * outer.stride) as u64 == count);
@@ -136,16 +147,16 @@ impl Match {
             Function::Norm { .. } => Kind::LayerNorm,
         };
         let rows = if kind == Kind::BatchNorm { "channels" } else { "rows" };
-        let operator = Operator::new(kind, Basis::Verified).sized([(rows, count / size), ("size", size)]);
+        let form = Form::new(kind, Basis::Verified).sized([(rows, count / size), ("size", size)]);
         match self.function {
-            Function::Softmax { is_log } => operator.with_flag("log", is_log),
+            Function::Softmax { is_log } => form.with_flag("log", is_log),
             Function::Norm { epsilon, gain, .. } => {
-                let operator =
-                    operator.with("epsilon", Fact::number(epsilon, 2)).with_flag("affine", self.parameters > 0);
+                let form =
+                    form.with("epsilon", Fact::number(epsilon, 2)).with_flag("affine", self.parameters > 0);
                 if self.parameters == 0 && (gain - 1.0).abs() > TOLERANCE {
-                    operator.with("gain", Fact::number(gain, 4))
+                    form.with("gain", Fact::number(gain, 4))
                 } else {
-                    operator
+                    form
                 }
             }
         }
@@ -234,14 +245,14 @@ pub(super) fn claim_frozen_batch_norms(scene: &mut Scene<'_>) {
     for id in scene.graph.ids() {
         if matches!(scene.graph[id].primitive, Primitive::Unary(Unary::Sqrt | Unary::Rsqrt))
             && scene.is_free(id)
-            && let Some((operator, root, members)) = frozen_batch_norm(scene, id)
+            && let Some((form, root, members)) = frozen_batch_norm(scene, id)
         {
-            scene.claim(operator, root, members);
+            scene.claim(form, root, members);
         }
     }
 }
 
-fn frozen_batch_norm(scene: &Scene<'_>, square_root: NodeId) -> Option<(Operator, NodeId, Members)> {
+fn frozen_batch_norm(scene: &Scene<'_>, square_root: NodeId) -> Option<(Form, NodeId, Members)> {
     let (graph, channels) = (scene.graph, scene.resolution(square_root));
     let sum = &graph[scene.base(graph[square_root].operands[0])];
     let (Primitive::Binary(Binary::Add), &[variance, epsilon]) = (&sum.primitive, &sum.operands[..]) else {
@@ -278,8 +289,8 @@ fn frozen_batch_norm(scene: &Scene<'_>, square_root: NodeId) -> Option<(Operator
             is_shifted = wanted == Binary::Add;
         }
     }
-    let operator = Operator::new(Kind::BatchNorm, Basis::Structure)
+    let form = Form::new(Kind::BatchNorm, Basis::Structure)
         .sized([("channels", channels), ("size", scene.count(root) / channels.max(1))]);
     (is_inverse && channels > 1 && (is_centred || is_shifted))
-        .then(|| (operator.with("epsilon", Fact::number(epsilon, 2)).with_flag("frozen", true), root, members))
+        .then(|| (form.with("epsilon", Fact::number(epsilon, 2)).with_flag("frozen", true), root, members))
 }

@@ -15,7 +15,7 @@ mod term;
 
 use unlower_eval::Recording;
 
-pub use self::operator::{Basis, Fact, Kind, Operator};
+pub use self::operator::{Basis, Fact, Form, Kind, Operator};
 use self::scene::Scene;
 use crate::Runs;
 
@@ -23,9 +23,8 @@ use crate::Runs;
 pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, bool) {
     let mut scene = Scene::of(recording);
     // A pattern goes before those that could take a part of it.
-    let lanes = lanes::claim_all(&mut scene);
-    attention::claim_all(&mut scene, &lanes);
-    drop(lanes);
+    let softmaxes = lanes::claim_all(&mut scene);
+    attention::claim_all(&mut scene, &softmaxes);
     rope::claim_all(&mut scene);
     lanes::claim_frozen_batch_norms(&mut scene);
     activations::claim_all(&mut scene);
@@ -35,5 +34,5 @@ pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, b
     grouping::claim_guarded_gathers(&mut scene);
     grouping::claim_rest(&mut scene);
     let has_given_up = scene.has_given_up();
-    (tally::finish(scene, is_data, recording, runs), has_given_up)
+    (tally::finish(&scene, is_data, recording, runs), has_given_up)
 }

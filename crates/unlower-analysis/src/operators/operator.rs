@@ -1,6 +1,7 @@
 //! One operator of a network.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use foldhash::fast::FixedState;
 use smallvec::SmallVec;
@@ -83,9 +84,9 @@ impl Fact {
     }
 }
 
-/// Ops that together do one thing that a model's author would name.
-#[derive(Clone, Debug)]
-pub struct Operator {
+/// What an operator is. Those that are the same share one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Form {
     /// What sort.
     pub kind: Kind,
     /// How that is known.
@@ -94,35 +95,19 @@ pub struct Operator {
     pub dims: Vec<(&'static str, Fact)>,
     /// Finer facts, such as which function it is.
     pub facts: Vec<(&'static str, Fact)>,
-    /// In the module's order, without constants. An op that is run several times may be in several operators.
-    pub ops: SmallVec<[OpId; 4]>,
-    /// The op that stands for it best: the one with the most arithmetic.
-    pub main_op: OpId,
-    /// The op that gives its result.
-    pub last_op: OpId,
-    /// For all its runs. Its bytes are those of its inputs and its result.
-    pub cost: Cost,
-    /// How often loops run it; `None` if that is not known.
-    pub runs: Option<u64>,
-    /// The operators inside it.
-    pub parts: Vec<Operator>,
 }
 
-impl Operator {
+/// The names follow from the rest, nearly always.
+impl Hash for Form {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+        self.dims.iter().chain(&self.facts).for_each(|(_, fact)| fact.hash(state));
+    }
+}
+
+impl Form {
     pub(super) fn new(kind: Kind, basis: Basis) -> Self {
-        let (dims, facts, ops, parts) = Default::default();
-        Self {
-            kind,
-            basis,
-            dims,
-            facts,
-            ops,
-            main_op: OpId::ROOT,
-            last_op: OpId::ROOT,
-            cost: Cost::ZERO,
-            runs: Some(1),
-            parts,
-        }
+        Self { kind, basis, dims: Vec::new(), facts: Vec::new() }
     }
 
     pub(super) fn sized(mut self, sizes: impl IntoIterator<Item = (&'static str, u64)>) -> Self {
@@ -131,7 +116,6 @@ impl Operator {
     }
 
     pub(super) fn with(mut self, name: &'static str, fact: Fact) -> Self {
-        self.facts.reserve_exact(1);
         self.facts.push((name, fact));
         self
     }
@@ -144,27 +128,53 @@ impl Operator {
     pub fn function(&self) -> Option<&'static str> {
         self.facts.iter().find_map(|fact| if let ("function", Fact::Word(word)) = fact { Some(*word) } else { None })
     }
+}
 
+/// Ops that together do one thing that a model's author would name. It dereferences to its [`Form`].
+#[derive(Clone, Debug)]
+pub struct Operator {
+    pub(super) form: Arc<Form>,
+    /// In the module's order, without constants. An op that is run several times may be in several operators.
+    pub ops: SmallVec<[OpId; 4]>,
+    /// The op that stands for it best: the one with the most arithmetic.
+    pub main_op: OpId,
+    /// The op that gives its result.
+    pub last_op: OpId,
+    /// For all its runs. Its bytes are those of its inputs and its result.
+    pub cost: Cost,
+    /// How often loops run it; `None` if that is not known.
+    pub runs: Option<u64>,
+    /// The operators inside it.
+    pub parts: Box<[Operator]>,
+}
+
+impl std::ops::Deref for Operator {
+    type Target = Form;
+
+    fn deref(&self) -> &Form {
+        &self.form
+    }
+}
+
+impl Operator {
     /// Equal for operators that do the same work.
     pub fn likeness(&self) -> u64 {
-        FixedState::default().hash_one((self.kind, &self.dims, self.function(), self.runs))
+        let mut hasher = FixedState::default().build_hasher();
+        (self.kind, self.function(), self.runs).hash(&mut hasher);
+        self.dims.iter().for_each(|(_, fact)| fact.hash(&mut hasher));
+        hasher.finish()
     }
 
     /// Forgets what differs in `other`, which is the same operator under another stand-in for dynamic sizes.
     pub(crate) fn keep_common(&mut self, other: Option<&Self>) {
-        for (own, others) in
-            [(&mut self.dims, other.map(|other| &other.dims)), (&mut self.facts, other.map(|other| &other.facts))]
-        {
+        let Form { dims, facts, .. } = Arc::make_mut(&mut self.form);
+        for (own, others) in [(dims, other.map(|other| &other.dims)), (facts, other.map(|other| &other.facts))] {
             for (name, fact) in own {
-                fact.keep_common(
-                    others.and_then(|others| others.iter().find(|other| other.0 == *name)).map(|other| &other.1),
-                );
+                fact.keep_common(others.and_then(|others| others.iter().find(|other| other.0 == *name)).map(|other| &other.1));
             }
         }
         self.cost.keep_common(other.map(|other| &other.cost));
         self.runs = self.runs.filter(|_| other.is_some_and(|other| other.runs == self.runs));
-        (0..)
-            .zip(&mut self.parts)
-            .for_each(|(index, part)| part.keep_common(other.and_then(|other| other.parts.get(index))));
+        (0..).zip(&mut self.parts).for_each(|(index, part)| part.keep_common(other.and_then(|other| other.parts.get(index))));
     }
 }

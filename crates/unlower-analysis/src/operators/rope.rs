@@ -5,7 +5,7 @@ use unlower_tensor::{Binary, NodeId, Primitive, Unary, row_major_strides};
 use super::layout::Layout;
 use super::scene::Scene;
 use super::term::Members;
-use super::{Basis, Fact, Kind, Operator};
+use super::{Basis, Fact, Kind, Form};
 
 /// Elements of a node, perhaps negated.
 #[derive(PartialEq)]
@@ -44,10 +44,10 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) {
         let (Matcher { members, tables, .. }, shape) = (matcher, &graph[pair].ty.shape);
         let is_interleaved = axis > 0 && shape[axis..].iter().product::<usize>() == 2;
         let size = if is_interleaved { 2 * shape[axis - 1] } else { shape[axis] } as u64;
-        let operator = Operator::new(Kind::Rope, Basis::Structure)
+        let form = Form::new(Kind::Rope, Basis::Structure)
             .sized([("rows", scene.count(root) / size.max(1)), ("size", size)]);
         scene.claim(
-            operator.with("pairs", Fact::Word(if is_interleaved { "interleaved" } else { "halves" })),
+            form.with("pairs", Fact::Word(if is_interleaved { "interleaved" } else { "halves" })),
             root,
             members.into_iter().chain([pair]),
         );

@@ -1,11 +1,13 @@
 //! The recorded graph with what every pattern asks of it, and the operators that have been found in it so far.
 
 use std::cell::Cell;
+use std::sync::Arc;
 
+use hashbrown::HashSet;
 use unlower_eval::Recording;
 use unlower_tensor::{Binary, Class, Graph, NodeId, Primitive};
 
-use super::Operator;
+use super::Form;
 use super::layout::Layout;
 
 /// Patterns may take this many looks for each node, and so many more. It keeps their time linear.
@@ -27,7 +29,7 @@ struct Traits {
 
 /// An operator, and the node that is its result.
 pub(super) struct Found {
-    pub operator: Operator,
+    pub form: Arc<Form>,
     pub root: NodeId,
     /// The number of the operator of which it is a part.
     pub whole: Option<u32>,
@@ -40,7 +42,8 @@ pub(super) struct Scene<'a> {
     pub owners: Vec<Option<u32>>,
     pub found: Vec<Found>,
     /// Pairs of a node and an operand of it that is a mask or a table of positions, and so no parameter.
-    pub helpers: hashbrown::HashSet<(NodeId, NodeId)>,
+    pub helpers: HashSet<(NodeId, NodeId)>,
+    forms: HashSet<Arc<Form>>,
     looks_left: Cell<usize>,
 }
 
@@ -74,7 +77,7 @@ impl<'a> Scene<'a> {
             traits,
             owners: vec![None; count],
             found: Vec::new(),
-            helpers: Default::default(),
+            helpers: HashSet::new(), forms: HashSet::new(),
             looks_left,
         };
         graph.ids().for_each(|id| scene.measure(id));
@@ -231,11 +234,21 @@ impl<'a> Scene<'a> {
     }
 
     /// Adds an operator that has `root` and those of `members` that are free, and gives its number.
-    pub fn claim(&mut self, operator: Operator, root: NodeId, members: impl IntoIterator<Item = NodeId>) -> u32 {
+    pub fn claim(&mut self, form: Form, root: NodeId, members: impl IntoIterator<Item = NodeId>) -> u32 {
         let number = self.found.len() as u32;
-        self.found.push(Found { operator, root, whole: None });
+        let form = self.shared(form);
+        self.found.push(Found { form, root, whole: None });
         members.into_iter().chain([root]).for_each(|member| _ = self.owners[member.index()].get_or_insert(number));
         number
+    }
+
+    /// Changes what operator `number` is.
+    pub fn reform(&mut self, number: usize, change: impl FnOnce(Form) -> Form) {
+        self.found[number].form = self.shared(change(Form::clone(&self.found[number].form)));
+    }
+
+    fn shared(&mut self, form: Form) -> Arc<Form> {
+        self.forms.get(&form).cloned().unwrap_or_else(|| Arc::clone(self.forms.get_or_insert(Arc::new(form))))
     }
 }
 

@@ -1,5 +1,8 @@
 //! Gives each operator its ops and its costs.
 
+use std::sync::Arc;
+
+use smallvec::SmallVec;
 use unlower_eval::Recording;
 use unlower_tensor::NodeId;
 
@@ -9,95 +12,108 @@ use crate::{Cost, Runs};
 
 const DEEPEST_LOOPS: usize = 16;
 
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    flops: u64,
-    bytes: u64,
-    parameters: u64,
-    most_flops: u64,
+struct Tally<'a> {
+    scene: &'a Scene<'a>,
+    recording: &'a Recording,
+    runs: &'a Runs,
+    /// The outermost in the order of their results, then the parts of each.
+    operators: Vec<Operator>,
+    /// By the number that the scene gave it: its place in that list, and that of the outermost one that it is or is in.
+    places: Vec<[u32; 2]>,
 }
 
-/// `is_new_weight` starts as which nodes carry data.
-pub(super) fn finish(mut scene: Scene<'_>, mut is_new_weight: Vec<bool>, recording: &Recording, runs: &Runs) -> Vec<Operator> {
-    let graph = scene.graph;
-    let mut found = std::mem::take(&mut scene.found);
-    let wholes: Vec<u32> = (0..).zip(&found).map(|(number, found)| found.whole.unwrap_or(number)).collect();
-    let (owners, mut sums) = (&scene.owners, vec![Sums::default(); found.len()]);
-    let with_whole =
-        |owner: u32| [Some(owner), Some(wholes[owner as usize]).filter(|&whole| whole != owner)].into_iter().flatten();
-    // By node: the last operator that has counted it as an input.
-    let mut counted_by: Vec<Option<u32>> = vec![None; owners.len()];
-    for (id, owner) in graph.ids().zip(owners).filter_map(|(id, owner)| Some((id, (*owner)?))) {
-        let (node, whole, flops) = (&graph[id], wholes[owner as usize], graph.flops(id));
-        for number in with_whole(owner).map(|number| number as usize) {
-            let (sums, found) = (&mut sums[number], &mut found[number]);
-            found.operator.ops.push(recording.steps[node.origin as usize].op);
-            if flops > sums.most_flops || sums.most_flops == 0 && id == found.root {
-                (sums.most_flops, found.operator.main_op) = (flops, recording.steps[node.origin as usize].op);
-            }
-            sums.flops = sums.flops.saturating_add(flops.saturating_mul(runs.known(node.origin)));
-        }
-        let sums = &mut sums[whole as usize];
-        for (place, &operand) in node.operands.iter().enumerate() {
-            let is_inside = owners[operand.index()].is_some_and(|other| wholes[other as usize] == whole);
-            let before = if is_inside || scene.uniform(operand).is_some() {
-                continue;
-            } else {
-                counted_by[operand.index()].replace(whole)
-            };
-            let is_table = found[whole as usize].operator.kind == Kind::Gather
-                && place == 0
-                && scene.count(operand) > scene.count(found[whole as usize].root);
-            let read = if is_table { found[whole as usize].root } else { operand };
-            sums.bytes = sums.bytes.saturating_add(if before == Some(whole) { 0 } else { graph[read].ty.bytes() });
-            // A loop hands its weights on to its body.
-            let handed_on =
-                |&id: &NodeId| graph[id].operands.first().copied().filter(|_| is_leaf(&graph[id].primitive));
-            let stored =
-                std::iter::successors(Some(operand), handed_on).take(DEEPEST_LOOPS).find(|&id| graph.is_stored(id));
-            let weight = stored.filter(|stored| std::mem::take(&mut is_new_weight[stored.index()]));
-            sums.parameters = sums.parameters.saturating_add(weight.map_or(0, |weight| scene.count(weight)));
-        }
+/// The outermost operators, in the order of their results. `is_data` says which nodes carry data.
+pub(super) fn finish(scene: &Scene<'_>, is_data: Vec<bool>, recording: &Recording, runs: &Runs) -> Vec<Operator> {
+    let found = &scene.found;
+    let mut order: Vec<(Option<NodeId>, NodeId, u32)> =
+        (0..).zip(found).map(|(number, own)| (own.whole.map(|whole| found[whole as usize].root), own.root, number)).collect();
+    order.sort();
+    let mut places = vec![[0; 2]; found.len()];
+    for (place, &(.., number)) in (0..).zip(&order) {
+        places[number as usize] = [place, found[number as usize].whole.map_or(place, |whole| places[whole as usize][0])];
     }
-    // Ops that made no node of their own: calls, copies, and repeats of earlier work.
-    for (number, step) in recording.steps.iter().enumerate() {
-        let Some(result) = step.result.filter(|result| graph[*result].origin as usize != number) else { continue };
-        owners[result.index()]
-            .into_iter()
-            .flat_map(with_whole)
-            .for_each(|owner| found[owner as usize].operator.ops.push(step.op));
+    let operators = order.iter().map(|&(.., number)| empty(scene, &found[number as usize], recording, runs)).collect();
+    let mut tally = Tally { scene, recording, runs, operators, places };
+    tally.add_ops();
+    tally.add_inputs(is_data);
+    let Tally { mut operators, places, .. } = tally;
+    for parts in order[order.partition_point(|entry| entry.0.is_none())..].chunk_by(|a, b| a.0 == b.0).rev() {
+        let [first, whole] = places[parts[0].2 as usize].map(|place| place as usize);
+        operators[whole].parts = operators.split_off(first).into();
     }
-    for (Found { operator, root, whole }, sums) in found.iter_mut().zip(sums) {
-        let origin = graph[*root].origin;
-        let bytes = sums.bytes.saturating_add(graph[*root].ty.bytes()).saturating_mul(runs.known(origin));
-        operator.cost = Cost {
-            flops: Some(sums.flops).filter(|_| operator.kind != Kind::Unknown),
-            bytes: whole.is_none().then_some(bytes),
-            parameters: sums.parameters,
-        };
-        (operator.runs, operator.last_op) = (runs.of(origin), recording.steps[origin as usize].op);
-        operator.ops.sort_unstable();
-        operator.ops.dedup();
-    }
-    nested(found)
+    operators
 }
 
-/// The outermost operators in the order of their results, each with its parts.
-fn nested(found: Vec<Found>) -> Vec<Operator> {
-    let mut order: Vec<(bool, NodeId, u32)> =
-        (0..).zip(&found).map(|(number, found)| (found.whole.is_none(), found.root, number)).collect();
-    order.sort_unstable();
-    let mut found: Vec<Option<Found>> = found.into_iter().map(Some).collect();
-    let mut outermost = Vec::with_capacity(order.iter().filter(|entry| entry.0).count());
-    for (_, _, number) in order {
-        let Some(Found { operator, whole, .. }) = found[number as usize].take() else { continue };
-        match whole.and_then(|whole| found[whole as usize].as_mut()) {
-            Some(whole) => {
-                whole.operator.parts.reserve_exact(3usize.saturating_sub(whole.operator.parts.len()));
-                whole.operator.parts.push(operator);
+/// With the bytes of its result.
+fn empty(scene: &Scene<'_>, Found { form, root, whole }: &Found, recording: &Recording, runs: &Runs) -> Operator {
+    let root = &scene.graph[*root];
+    let (op, bytes) = (recording.steps[root.origin as usize].op, root.ty.bytes().saturating_mul(runs.known(root.origin)));
+    Operator {
+        form: Arc::clone(form),
+        ops: SmallVec::new(),
+        main_op: op,
+        last_op: op,
+        cost: Cost { flops: (form.kind != Kind::Unknown).then_some(0), bytes: whole.is_none().then_some(bytes), parameters: 0 },
+        runs: runs.of(root.origin),
+        parts: Box::default(),
+    }
+}
+
+impl Tally<'_> {
+    /// The places of the operators that a node is in.
+    fn holders(&self, id: NodeId) -> impl Iterator<Item = usize> + use<> {
+        let places = self.scene.owners[id.index()].map_or([0; 2], |owner| self.places[owner as usize]);
+        let count = self.scene.owners[id.index()].map_or(0, |_| 1 + usize::from(places[0] != places[1]));
+        places.into_iter().take(count).map(|place| place as usize)
+    }
+
+    fn add_ops(&mut self) {
+        let (graph, steps, mut most_flops) = (self.scene.graph, &self.recording.steps, vec![0; self.operators.len()]);
+        for id in graph.ids() {
+            let (origin, flops) = (graph[id].origin, graph.flops(id));
+            for place in self.holders(id) {
+                let (operator, op) = (&mut self.operators[place], steps[origin as usize].op);
+                operator.ops.push(op);
+                operator.cost.flops = operator.cost.flops.map(|sum| sum.saturating_add(flops.saturating_mul(self.runs.known(origin))));
+                if flops > most_flops[place] {
+                    (most_flops[place], operator.main_op) = (flops, op);
+                }
             }
-            None => outermost.push(operator),
+        }
+        // Ops that made no node of their own: calls, copies, and repeats of earlier work.
+        for (number, step) in steps.iter().enumerate() {
+            let Some(result) = step.result.filter(|result| graph[*result].origin as usize != number) else { continue };
+            self.holders(result).for_each(|place| self.operators[place].ops.push(step.op));
+        }
+        for operator in &mut self.operators {
+            operator.ops.sort_unstable();
+            operator.ops.dedup();
         }
     }
-    outermost
+
+    /// A weight counts as a parameter for its first user.
+    fn add_inputs(&mut self, mut is_new_weight: Vec<bool>) {
+        let (scene, graph) = (self.scene, self.scene.graph);
+        let whole_of = |id: NodeId| scene.owners[id.index()].map(|owner| self.places[owner as usize][1]);
+        // By node: the last operator that has read it.
+        let mut read_by: Vec<Option<u32>> = vec![None; scene.owners.len()];
+        for (id, whole) in graph.ids().filter_map(|id| Some((id, whole_of(id)?))) {
+            for (place, &operand) in graph[id].operands.iter().enumerate() {
+                if whole_of(operand) == Some(whole) || scene.uniform(operand).is_some() || read_by[operand.index()].replace(whole) == Some(whole) {
+                    continue;
+                }
+                let operator = &mut self.operators[whole as usize];
+                // A lookup reads only the rows that it gives.
+                let root = || scene.owners[id.index()].map_or(id, |owner| scene.found[owner as usize].root);
+                let is_table = operator.kind == Kind::Gather && place == 0 && scene.count(operand) > scene.count(root());
+                let bytes = graph[if is_table { root() } else { operand }].ty.bytes().saturating_mul(self.runs.known(graph[id].origin));
+                // A loop hands its weights on to its body.
+                let handed_on = |&id: &NodeId| graph[id].operands.first().copied().filter(|_| is_leaf(&graph[id].primitive));
+                let stored = std::iter::successors(Some(operand), handed_on).take(DEEPEST_LOOPS).find(|&id| graph.is_stored(id));
+                let weight = stored.filter(|stored| std::mem::take(&mut is_new_weight[stored.index()]));
+                let parameters = weight.map_or(0, |weight| scene.count(weight));
+                operator.cost = operator.cost.plus(Cost { bytes: Some(bytes), parameters, ..Cost::ZERO });
+            }
+        }
+    }
 }

@@ -32,7 +32,7 @@ impl<'s> Parser<'s, '_> {
             self.sight(op, &mut sighted)?;
         }
         self.unknown_ops += 1;
-        let Sighted { mut operands, arguments, labels, mut attributes, results, .. } = sighted;
+        let Sighted { mut operands, arguments, labels, mut attributes, results, regions, .. } = sighted;
         // With no region to define them, these names were operands after all, or the parameters of a declaration.
         let is_declaration = result_count == 0
             && (start.peek() == b'@' || matches!(start.peek_word(), b"private" | b"public" | b"nested"));
@@ -44,6 +44,16 @@ impl<'s> Parser<'s, '_> {
         let results = results.filter(|types| types.len() == result_count);
         self.add_results(op, results.unwrap_or_else(|| vec![TypeId::UNKNOWN; result_count]));
         self.add_branches(op, labels);
+        let mut head = start;
+        let has_visibility = matches!(head.peek_word(), b"private" | b"public" | b"nested");
+        head.advance(if has_visibility { head.peek_word().len() } else { 0 });
+        if let Some(symbol) = head
+            .symbol_name()
+            .ok()
+            .filter(|_| is_declaration && (has_visibility || regions > 0 && self.ir.operands(op).is_empty()))
+        {
+            attributes.push((self.context().symbol("sym_name"), self.context().string(symbol)));
+        }
         attributes.sort_by_key(|entry| entry.0);
         attributes.dedup_by_key(|entry| entry.0);
         self.ir[op].attributes = self.context().dictionary(&mut attributes);

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::{INPUT_HELP, Outcome, is_standard_stream, read, show, with_input};
-use crate::Error;
 use crate::analysis::on_large_stack;
-use crate::arguments::Comparing;
+use crate::arguments::{Reading, SecondModule};
 use crate::diff::{Diff, Passes};
+use crate::{DiffOptions, Error};
 
 #[derive(Args)]
 pub(super) struct DiffCommand {
@@ -17,7 +17,11 @@ pub(super) struct DiffCommand {
     /// What to compare it with. Without this or `--module-b`, it shows what each pass in A did
     b: Option<PathBuf>,
     #[command(flatten)]
-    comparing: Comparing,
+    diff: DiffOptions,
+    #[command(flatten)]
+    reading: Reading,
+    #[command(flatten)]
+    second: SecondModule,
     /// Print all the changes as JSON
     #[arg(long)]
     pub json: bool,
@@ -25,8 +29,8 @@ pub(super) struct DiffCommand {
 
 impl DiffCommand {
     pub fn run(&self) -> Outcome {
-        let [first, second] = self.comparing.options();
-        let Some(b) = self.comparing.second(&self.a, self.b.as_ref())? else {
+        let first = self.reading.options();
+        let Some((b, second)) = self.second.choose(&self.a, self.b.as_ref(), &first, &self.diff)? else {
             let passes = with_input(&self.a, |input| on_large_stack(|| Passes::of(&input, first.llvm, 0, usize::MAX)))?;
             return Ok(show(&passes, self.json));
         };
@@ -34,6 +38,6 @@ impl DiffCommand {
             return Err(Error::invalid_arguments("standard input can be read only once"));
         }
         let analyses = [read(&self.a, &first)?, read(b, &second)?];
-        Ok(show(&on_large_stack(|| Diff::of(analyses, &self.comparing.diff)), self.json))
+        Ok(show(&on_large_stack(|| Diff::of(analyses, &self.diff)), self.json))
     }
 }

@@ -8,18 +8,17 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::Serialize;
 use unlower_analysis::diff::Digest;
-use unlower_eval::functions;
 use unlower_ir::{Module, OpId};
 use unlower_read::{Input, Moment, printable};
 
-use super::screen::counted_names;
+use super::screen::{MOST_ITEMS, counted_names};
 use crate::Error;
 use crate::report::{counted, json_size};
 
 /// How many ops there are of each name and form.
 type Census = BTreeMap<(String, u64), usize>;
-/// Whether it is a function, and its name. What is outside the functions is a unit too.
-type Unit = (bool, Vec<u8>);
+/// The name of a function, or of another op that holds ops. A module with no name gets one with a number.
+type Unit = Vec<u8>;
 
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Passes {
@@ -56,50 +55,63 @@ struct PassEntry {
 /// What the dumps so far have shown.
 #[derive(Default)]
 struct History {
+    /// The last dump of each, and the ops in it that are in no inner one.
     units: BTreeMap<Unit, (usize, Census)>,
-    /// The functions that each module had.
+    /// The one that each was last seen in, and the reverse.
+    holders: BTreeMap<Unit, Unit>,
     members: BTreeMap<Unit, Vec<Unit>>,
 }
 
-fn units(module: &Module) -> (Option<Unit>, Vec<(Unit, Census)>) {
-    let (digest, functions) = (Digest::of(module), functions(module));
-    let only_child =
-        (module.ops().len() > 1 && module.end_of(OpId::new(1)) == module.ops().len()).then_some(OpId::new(1));
-    let top = only_child.filter(|_| module.own_name(OpId::ROOT).is_none()).unwrap_or(OpId::ROOT);
-    let name = |op: OpId| module.own_name(op).unwrap_or_default().to_vec();
-    // XLA dumps whole modules, and renames their computations.
-    let functions = if module.habits.is_spelled_as_hlo { Vec::new() } else { functions };
-    let mut is_outside = vec![true; module.ops().len()];
-    let mut units: Vec<(Unit, Census)> = Vec::new();
-    for &function in &functions {
-        is_outside[function.index()..module.end_of(function)].fill(false);
-        units.push(((true, name(function)), digest.census((function.index()..module.end_of(function)).map(OpId::new))));
-    }
-    let holder = (!functions.contains(&top)).then(|| (false, name(top)));
-    units.extend(
-        holder
-            .clone()
-            .map(|holder| (holder, digest.census(module.ops().skip(top.index()).filter(|op| is_outside[op.index()])))),
-    );
-    (holder, units)
-}
-
 impl History {
+    /// Each unit of a dump with its holder and its ops, the outermost first. `name` is that of the dump's first op.
+    fn units(&self, module: &Module, name: Option<&str>, index: usize) -> Vec<(Unit, usize, Vec<OpId>)> {
+        // XLA dumps whole modules, and renames their computations.
+        let is_unit = |op: OpId| !module.regions(op).is_empty() && !module.habits.is_spelled_as_hlo;
+        let key = |op: OpId| Some([module.name(op), b" ", module.own_name(op)?].concat());
+        let is_wrapped = name.is_some() && module.own_name(OpId::ROOT).is_none() && module.ops().len() > 1;
+        let top = OpId::new(usize::from(is_wrapped && module.end_of(OpId::new(1)) == module.ops().len()));
+        let (mut units, mut unit_of) =
+            (vec![(key(top).unwrap_or_default(), 0, vec![top])], vec![0; module.ops().len()]);
+        for op in module.ops().skip(top.index() + 1) {
+            let outer = module.parent(op).map_or(0, |parent| unit_of[parent.index()]);
+            unit_of[op.index()] = key(op).filter(|_| is_unit(op)).map_or(outer, |name| {
+                units.push((name, outer, Vec::new()));
+                units.len() - 1
+            });
+            units[unit_of[op.index()]].2.push(op);
+        }
+        if units[0].0.is_empty() {
+            let known = units[1..].iter().filter(|unit| unit.1 == 0).find_map(|unit| self.holders.get(&unit.0));
+            let number = if self.units.contains_key(&b"0"[..]) && units.len() > 1 { index } else { 0 };
+            units[0].0 =
+                known.filter(|holder| !holder.contains(&b' ')).cloned().unwrap_or_else(|| number.to_string().into());
+        }
+        units
+    }
+
     /// Takes in dump number `index`.
-    fn compare(&mut self, module: &Module, index: usize) -> PassEntry {
-        let ((holder, units), mut entry) = (units(module), PassEntry::default());
-        let names: Vec<Unit> = units.iter().map(|(unit, _)| unit.clone()).collect();
-        let former = holder.and_then(|holder| self.members.insert(holder, names.clone())).unwrap_or_default();
+    fn compare(&mut self, module: &Module, name: Option<&str>, index: usize) -> PassEntry {
+        let (units, digest, mut entry) = (self.units(module, name, index), Digest::of(module), PassEntry::default());
         let mut balance: BTreeMap<(String, u64), i64> = BTreeMap::new();
-        for (seen, census) in names.iter().chain(&former).filter_map(|unit| self.units.remove(unit)) {
+        let mut replaced: Vec<Unit> = units.iter().map(|unit| unit.0.clone()).collect();
+        while let Some(unit) = replaced.pop() {
+            let Some((seen, census)) = self.units.remove(&unit) else { continue };
             entry.previous = entry.previous.max(Some(seen));
             census.into_iter().for_each(|(form, count)| *balance.entry(form).or_default() -= count as i64);
+            let members = self.members.remove(&unit).into_iter().flatten();
+            replaced.extend(members.filter(|inner| self.holders.get(inner) == Some(&unit)));
         }
-        for (unit, census) in units {
-            for (form, &count) in &census {
+        for (number, (unit, holder, ops)) in units.iter().enumerate() {
+            // A dump of an inner module cannot be told from one of its contents.
+            let counts = |&op: &OpId| module.name(op) != b"builtin.module" || module.attributes(op).next().is_some();
+            let known = &mut self.units.entry(unit.clone()).or_insert((index, Census::new())).1;
+            for (form, count) in digest.census(ops.iter().copied().filter(counts)) {
                 *balance.entry(form.clone()).or_default() += count as i64;
-                *self.units.entry(unit.clone()).or_insert((index, Census::new())).1.entry(form.clone()).or_default() +=
-                    count;
+                *known.entry(form).or_default() += count;
+            }
+            if number > 0 {
+                self.holders.insert(unit.clone(), units[*holder].0.clone());
+                self.members.entry(units[*holder].0.clone()).or_default().push(unit.clone());
             }
         }
         let mut by_name: BTreeMap<String, [usize; 2]> = BTreeMap::new();
@@ -133,7 +145,7 @@ impl Passes {
         let (mut history, mut size) = (History::default(), 0);
         for (index, part) in parts.iter().enumerate() {
             let mut entry = match input.read_part(index, llvm) {
-                Ok(reading) => history.compare(&reading.module, index),
+                Ok(reading) => history.compare(&reading.module, part.name.as_deref(), index),
                 Err(error) => {
                     PassEntry { error: error.to_string().lines().next().map(String::from), ..PassEntry::default() }
                 }
@@ -188,7 +200,7 @@ impl fmt::Display for Passes {
                     out,
                     "{:digits$}    {sign} {}",
                     "",
-                    printable(&counted_names(counts.iter().map(|(name, &count)| (name, count))).join(", "))
+                    printable(&counted_names(counts.iter().map(|(name, &count)| (name, count)), MOST_ITEMS).join(", "))
                 )?;
             }
         }

@@ -8,22 +8,23 @@ use super::{ChangeEntry, Diff};
 use crate::report::{counted, field, first, lines, with_commas};
 
 const MOST_CHANGES: usize = 20;
-const MOST_ITEMS: usize = 8;
+pub(super) const MOST_ITEMS: usize = 8;
+const MOST_DETAILS: usize = 3;
 
 /// Such as `2 tosa.add, tosa.mul`.
-pub(super) fn counted_names<'a>(counts: impl Iterator<Item = (&'a String, usize)>) -> Vec<String> {
+pub(super) fn counted_names<'a>(counts: impl Iterator<Item = (&'a String, usize)>, most: usize) -> Vec<String> {
     let mut counts: Vec<_> = counts.collect();
     counts.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
     first(
         counts.into_iter().map(|(name, count)| if count == 1 { name.clone() } else { format!("{count} × {name}") }),
-        MOST_ITEMS,
+        most,
     )
 }
 
 fn tally<'a>(names: impl Iterator<Item = &'a String>) -> Vec<String> {
     let mut counts = BTreeMap::new();
     names.for_each(|name| *counts.entry(name).or_default() += 1);
-    with_commas(counted_names(counts.into_iter()))
+    with_commas(counted_names(counts.into_iter(), MOST_ITEMS))
 }
 
 fn change_line(entry: &ChangeEntry) -> String {
@@ -34,6 +35,7 @@ fn change_line(entry: &ChangeEntry) -> String {
     let details: String = entry
         .details
         .iter()
+        .take(MOST_DETAILS)
         .map(|(name, texts)| format!("; {name}: {} → {}", side(&texts.a), side(&texts.b)))
         .collect();
     format!("{} {} (node {}{source}){details}", entry.change, entry.op, nodes.join(" → "))
@@ -144,7 +146,7 @@ impl fmt::Display for Diff {
             )?;
         }
         let ops = |ops: &BTreeMap<String, Vec<usize>>| {
-            counted_names(ops.iter().map(|(name, nodes)| (name, nodes.len()))).join(", ")
+            counted_names(ops.iter().map(|(name, nodes)| (name, nodes.len())), MOST_DETAILS).join(", ")
         };
         let paired: Vec<_> =
             self.lines.iter().filter(|line| !is_short && !line.ops.a.is_empty() && !line.ops.b.is_empty()).collect();

@@ -6,9 +6,9 @@ use serde_json::{Value, json};
 use unlower_read::Input;
 
 use super::{ANSWER_BYTES, Call, read, refuse_streams};
-use crate::Error;
-use crate::arguments::Comparing;
+use crate::arguments::{Reading, SecondModule};
 use crate::diff::{Diff, Passes};
+use crate::{DiffOptions, Error};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -19,7 +19,11 @@ pub(super) struct Arguments {
     /// What to compare it with. Without this or `module_b`, the answer is what each pass in `a` did.
     b: Option<String>,
     #[serde(flatten)]
-    comparing: Comparing,
+    diff: DiffOptions,
+    #[serde(flatten)]
+    reading: Reading,
+    #[serde(flatten)]
+    second: SecondModule,
     /// For the passes: 0, or the `next_offset` of the page before.
     #[serde(default)]
     offset: usize,
@@ -43,14 +47,14 @@ impl Call for Arguments {
     type Answer = Answer;
 
     fn run(self) -> Result<Value, Error> {
-        let [first, second] = self.comparing.options();
-        let Some(b) = self.comparing.second(&self.a, self.b.as_ref())? else {
+        let first = self.reading.options();
+        let Some((b, second)) = self.second.choose(&self.a, self.b.as_ref(), &first, &self.diff)? else {
             refuse_streams(&self.a)?;
             let passes = Input::open(self.a.as_ref())
                 .map_err(Error::from)
                 .and_then(|input| Passes::of(&input, first.llvm, self.offset, ANSWER_BYTES));
             return Ok(json!(passes.map_err(|error| error.about(&self.a))?));
         };
-        Ok(json!(Diff::of([&read(&self.a, &first)?, &read(b, &second)?], &self.comparing.diff).within(ANSWER_BYTES)))
+        Ok(json!(Diff::of([&read(&self.a, &first)?, &read(b, &second)?], &self.diff).within(ANSWER_BYTES)))
     }
 }

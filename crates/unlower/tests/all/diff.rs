@@ -31,9 +31,15 @@ fn diff(a: impl Into<Vec<u8>>, b: impl Into<Vec<u8>>) -> Value {
 #[track_caller]
 fn assert_edit(from: &str, to: &str, expected: Value) {
     let found = diff(PROGRAM, PROGRAM.replace(from, to));
-    let change = |entry: &Value| format!("{} {}", entry["change"].as_str().unwrap(), entry["op"].as_str().unwrap().replace("stablehlo.", ""));
+    let change = |entry: &Value| {
+        format!("{} {}", entry["change"].as_str().unwrap(), entry["op"].as_str().unwrap().replace("stablehlo.", ""))
+    };
     let changes: Vec<String> = found["changes"].as_array().unwrap().iter().map(change).collect();
-    assert_eq!(json!([changes, found["run"]["verdict"], found["run"]["first_difference"]["a"]["op"]]), expected, "{to}");
+    assert_eq!(
+        json!([changes, found["run"]["verdict"], found["run"]["first_difference"]["a"]["op"]]),
+        expected,
+        "{to}"
+    );
 }
 
 #[test]
@@ -43,7 +49,11 @@ fn each_kind_of_change_is_told_apart() {
     assert_edit("[1, 0]", "[0, 1]", json!([["changed transpose"], "different", "stablehlo.transpose"]));
     assert_edit("%p, %x", "%x, %p", json!([["rewired subtract"], "different", "stablehlo.subtract"]));
     assert_edit("%t, %w", "%w, %t", json!([["rewired multiply"], "equal", null]));
-    assert_edit("subtract", "add", json!([["removed subtract", "rewired tanh", "added add"], "different", "stablehlo.tanh"]));
+    assert_edit(
+        "subtract",
+        "add",
+        json!([["removed subtract", "rewired tanh", "added add"], "different", "stablehlo.tanh"]),
+    );
 }
 
 #[test]
@@ -51,16 +61,20 @@ fn the_format_and_the_order_of_ops_do_not_count() {
     let mut reordered: Vec<&str> = PROGRAM.lines().collect();
     reordered.swap(1, 2);
     assert_eq!(diff(PROGRAM, reordered.join("\n"))["changes"], json!([]));
-    let text = fs::read(module("llvm22/resources.mlir")).unwrap();
+    let text = fs::read(module("llvm22/tosa_wide.mlir")).unwrap();
     assert_eq!(diff(mlir_opt(22, &["--emit-bytecode"], &text), text)["changes"], json!([]));
 }
 
 #[test]
 fn lowerings_compute_the_same_until_a_constant_is_changed() {
-    let [tosa, linalg, affine] = ["tosa_float", "linalg", "affine"].map(|name| fs::read_to_string(module(&format!("llvm22/{name}.mlir"))).unwrap());
+    let [tosa, linalg, affine] = ["tosa_float", "linalg", "affine"]
+        .map(|name| fs::read_to_string(module(&format!("llvm22/{name}.mlir"))).unwrap());
     for lowered in [&linalg, &affine] {
         let found = diff(&*tosa, &**lowered);
-        assert_eq!(json!([found["same_structure"], found["operators"]["added"], found["run"]["verdict"]]), json!([false, [], "equal"]));
+        assert_eq!(
+            json!([found["same_structure"], found["operators"]["added"], found["run"]["verdict"]]),
+            json!([false, [], "equal"])
+        );
     }
     let changed = linalg.replace("5.000000e-01, -1.000000e+00", "5.100000e-01, -1.000000e+00");
     let run = &diff(tosa, changed)["run"];
@@ -73,7 +87,8 @@ fn what_xla_optimised_computes_the_same_and_pairs_by_source_line() {
         let [before, after] = ["mlir", "hlo"].map(|form| fs::read(network_file(&format!("{name}.{form}"))).unwrap());
         let found = diff(before, after);
         assert_eq!(found["run"]["verdict"], "equal", "{name}: {}", found["run"]);
-        let is_paired = |line: &Value| line["a"].to_string().contains("stablehlo.") && line["b"].to_string().contains("hlo.");
+        let is_paired =
+            |line: &Value| line["a"].to_string().contains("stablehlo.") && line["b"].to_string().contains("hlo.");
         assert!(found["lines"].as_array().unwrap().iter().any(is_paired));
     }
 }
@@ -81,8 +96,12 @@ fn what_xla_optimised_computes_the_same_and_pairs_by_source_line() {
 #[test]
 fn a_run_that_shows_nothing_says_why() {
     let reason = |found: Value| format!("{} {}", found["run"]["verdict"], found["run"]["reason"]);
-    let unknown = PROGRAM.replace("stablehlo.tanh %d : tensor<2x2xf32>", "\"acme.magic\"(%d) : (tensor<2x2xf32>) -> tensor<2x2xf32>");
-    assert_eq!(reason(diff(PROGRAM, unknown)), r#""unknown" "B cannot be run: acme.magic (node 6): this op is not supported""#);
+    let unknown = PROGRAM
+        .replace("stablehlo.tanh %d : tensor<2x2xf32>", "\"acme.magic\"(%d) : (tensor<2x2xf32>) -> tensor<2x2xf32>");
+    assert_eq!(
+        reason(diff(PROGRAM, unknown)),
+        r#""unknown" "B cannot be run: acme.magic (node 6): this op is not supported""#
+    );
     assert!(reason(diff_within(PROGRAM, PROGRAM, Some(300))).contains("over the limit on steps"));
     assert!(reason(diff(PROGRAM, example())).contains("input 0 is f32[2, 2] in one and f32[1, 8, 16] in the other"));
     let all_nan = PROGRAM.replace("[[1.0, 2.0], [3.0, 4.0]]", "0x7FC00000");
@@ -91,8 +110,13 @@ fn a_run_that_shows_nothing_says_why() {
 
 #[test]
 fn a_log_shows_what_each_pass_did() {
-    let function = |name: &str| format!("func.func @{name}(%x: i32) -> i32 {{\n%0 = arith.muli %x, %x : i32\n%1 = arith.muli %x, %x : i32\n%2 = arith.addi %0, %1 : i32\nreturn %2 : i32\n}}\n");
-    let pipeline = "--pass-pipeline=builtin.module(symbol-dce,func.func(cse),symbol-dce,symbol-privatize{exclude=f},symbol-dce)";
+    let function = |name: &str| {
+        format!(
+            "func.func @{name}(%x: i32) -> i32 {{\n%0 = arith.muli %x, %x : i32\n%1 = arith.muli %x, %x : i32\n%2 = arith.addi %0, %1 : i32\nreturn %2 : i32\n}}\n"
+        )
+    };
+    let pipeline =
+        "--pass-pipeline=builtin.module(symbol-dce,func.func(cse),symbol-dce,symbol-privatize{exclude=f},symbol-dce)";
     let flags = [pipeline, "--mlir-print-ir-after-all", "--mlir-disable-threading"];
     let log = run("mlir-opt-22", &flags, (function("f") + &function("g")).as_bytes()).stderr;
     let found: Value = serde_json::from_slice(&succeeded(run(UNLOWER, &["diff", "-", "--json"], &log))).unwrap();

@@ -66,7 +66,7 @@ fn whole_location(report: &Value, index: &Value) -> Value {
 
 /// All that is known of each node, by its parent's name and its own, since the formats differ in order.
 fn by_name(input: Vec<u8>) -> BTreeMap<String, Value> {
-    let report = read(input, &options(|options| options.digests = true)).to_json();
+    let report = read(input, &options(|options| (options.digests, options.brief) = (true, true))).to_json();
     let notes = report["limitations"].as_array().unwrap();
     assert!(notes.iter().all(|note| note.as_str().unwrap().contains("name is taken")), "{notes:?}");
     let maker = |id| &nodes(&report).iter().find(|node| node["results"][0]["id"] == id).unwrap()["name"];

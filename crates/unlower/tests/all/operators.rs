@@ -33,12 +33,18 @@ fn operators(report: &Value) -> &[Value] {
 
 /// Each operator's function, or else its kind.
 fn names(report: &Value) -> Vec<&str> {
-    operators(report).iter().map(|operator| operator.get("function").unwrap_or(&operator["kind"]).as_str().unwrap()).collect()
+    operators(report)
+        .iter()
+        .map(|operator| operator.get("function").unwrap_or(&operator["kind"]).as_str().unwrap())
+        .collect()
 }
 
 #[track_caller]
 fn first<'a>(report: &'a Value, kind: &str) -> &'a Value {
-    operators(report).iter().find(|operator| operator["kind"] == kind).unwrap_or_else(|| panic!("no {kind} in {:?}", names(report)))
+    operators(report)
+        .iter()
+        .find(|operator| operator["kind"] == kind)
+        .unwrap_or_else(|| panic!("no {kind} in {:?}", names(report)))
 }
 
 #[test]
@@ -48,12 +54,31 @@ fn an_encoder_is_three_blocks_in_every_form() {
         let report = network("encoder", form);
         assert_eq!(names(&report), block.repeat(3), "{form}");
         let (attention, norm) = (first(&report, "attention"), first(&report, "layer_norm"));
-        assert_eq!(attention["dims"], json!({"batch": 2, "heads": 4, "queries": 40, "keys": 40, "head_dim": 16, "value_dim": 16}));
-        assert_eq!(attention["parts"].as_array().unwrap().iter().map(|part| &part["kind"]).collect::<Vec<_>>(), ["matmul", "softmax", "matmul"]);
-        assert_eq!(json!([attention["scale"], norm["epsilon"], norm["affine"], norm["basis"]]), json!([0.25, 1e-5, true, "verified"]));
-        assert_eq!(json!([operators(&report)[6]["dims"], operators(&report)[6]["bias"]]), json!([{"m": 80, "k": 64, "n": 96}, true]));
-        assert_eq!(json!([report["architecture"]["layers"][0]["count"], report["architecture"]["layers"][1]]), json!([3, null]));
-        assert_eq!(report["architecture"]["cost"]["parameters"], 3 * (4 * 64 + 64 * 192 + 64 * 64 + 2 * 64 * 96 + 96), "{form}");
+        assert_eq!(
+            attention["dims"],
+            json!({"batch": 2, "heads": 4, "queries": 40, "keys": 40, "head_dim": 16, "value_dim": 16})
+        );
+        assert_eq!(
+            attention["parts"].as_array().unwrap().iter().map(|part| &part["kind"]).collect::<Vec<_>>(),
+            ["matmul", "softmax", "matmul"]
+        );
+        assert_eq!(
+            json!([attention["scale"], norm["epsilon"], norm["affine"], norm["basis"]]),
+            json!([0.25, 1e-5, true, "verified"])
+        );
+        assert_eq!(
+            json!([operators(&report)[6]["dims"], operators(&report)[6]["bias"]]),
+            json!([{"m": 80, "k": 64, "n": 96}, true])
+        );
+        assert_eq!(
+            json!([report["architecture"]["layers"][0]["count"], report["architecture"]["layers"][1]]),
+            json!([3, null])
+        );
+        assert_eq!(
+            report["architecture"]["cost"]["parameters"],
+            3 * (4 * 64 + 64 * 192 + 64 * 64 + 2 * 64 * 96 + 96),
+            "{form}"
+        );
     }
 }
 
@@ -63,9 +88,17 @@ fn a_decoder_has_both_kinds_of_rope_and_grouped_heads() {
         let report = network("decoder", form);
         let mut counts = BTreeMap::new();
         names(&report).into_iter().for_each(|name| *counts.entry(name).or_insert(0) += 1);
-        assert_eq!(json!(counts), json!({"attention": 1, "matmul": 3, "rms_norm": 1, "rope": 2, "silu": 1, "softmax": 1}), "{form}");
+        assert_eq!(
+            json!(counts),
+            json!({"attention": 1, "matmul": 3, "rms_norm": 1, "rope": 2, "silu": 1, "softmax": 1}),
+            "{form}"
+        );
         let attention = first(&report, "attention");
-        assert_eq!(json!([attention["dims"]["heads"], attention["dims"]["queries"], attention["masked"]]), json!([4, 40, true]), "{form}");
+        assert_eq!(
+            json!([attention["dims"]["heads"], attention["dims"]["queries"], attention["masked"]]),
+            json!([4, 40, true]),
+            "{form}"
+        );
         let mut pairs: Vec<_> = operators(&report).iter().filter_map(|operator| operator["pairs"].as_str()).collect();
         pairs.sort_unstable();
         assert_eq!(json!([pairs, first(&report, "softmax")["log"]]), json!([["halves", "interleaved"], true]));
@@ -108,9 +141,17 @@ fn a_loop_multiplies_its_costs_and_lines_have_theirs() {
     for form in FORMS {
         let report = network("scanned", form);
         let (matmul, flops) = (first(&report, "matmul"), 5 * 2 * 80 * 64 * 64);
-        assert_eq!(json!([matmul["runs"], matmul["flops"], report["architecture"]["cost"]["parameters"]]), json!([5, flops, 5 * 64 * 64]), "{form}");
+        assert_eq!(
+            json!([matmul["runs"], matmul["flops"], report["architecture"]["cost"]["parameters"]]),
+            json!([5, flops, 5 * 64 * 64]),
+            "{form}"
+        );
         let line = &report["costs"]["lines"][0];
-        assert_eq!(json!([line["line"], line["flops"]]), json!([matmul["source"]["line"], flops + 5 * 80 * 64]), "{form}");
+        assert_eq!(
+            json!([line["line"], line["flops"]]),
+            json!([matmul["source"]["line"], flops + 5 * 80 * 64]),
+            "{form}"
+        );
     }
 }
 
@@ -118,9 +159,13 @@ fn a_loop_multiplies_its_costs_and_lines_have_theirs() {
 fn what_depends_on_a_dynamic_size_is_null_until_one_is_given() {
     let report = network("dynamic", "mlirbc");
     assert_eq!(names(&report), names(&network("encoder", "mlir")));
-    assert_eq!(json!([first(&report, "matmul")["dims"], report["architecture"]["cost"]["flops"]]), json!([{"m": null, "k": 64, "n": 192}, null]));
+    assert_eq!(
+        json!([first(&report, "matmul")["dims"], report["architecture"]["cost"]["flops"]]),
+        json!([{"m": null, "k": 64, "n": 192}, null])
+    );
     assert_eq!(first(&report, "attention")["dims"]["heads"], 4);
-    let sized = unlower::analyze(network_file("dynamic.mlirbc"), &options(|options| options.dynamic_size = Some(5))).unwrap();
+    let sized =
+        unlower::analyze(network_file("dynamic.mlirbc"), &options(|options| options.dynamic_size = Some(5))).unwrap();
     assert_eq!(first(&sized.to_json(), "matmul")["flops"], 2 * 25 * 64 * 192);
 }
 
@@ -146,7 +191,7 @@ fn an_op_with_no_meaning_is_an_unknown_operator_and_is_named() {
              return %1 : tensor<4xf32> }"#,
     );
     assert_eq!(json!([names(&report), operators(&report)[0]["flops"]]), json!([["unknown", "tanh"], null]));
-    assert!(report["limitations"][0].as_str().unwrap().contains("`acme.magic`"));
+    assert!(report["limitations"].to_string().contains("meaning is not known: 1 `acme.magic`"));
 }
 
 #[test]

@@ -47,7 +47,10 @@ fn provenance_goes_both_ways() {
     assert_finds("--line model.py:12-13", "abs call");
     assert_finds("--line lax.py", "abs");
     let found = &query("--node 2")["nodes"][0];
-    assert_eq!(json!([found["source"]["line"], found["user_source"]["line"], found["scope"]]), json!([7, 12, "net/first"]));
+    assert_eq!(
+        json!([found["source"]["line"], found["user_source"]["line"], found["scope"]]),
+        json!([7, 12, "net/first"])
+    );
     assert_eq!(found["call_stack"][1], json!({"function": "forward", "file": "src/model.py", "line": 12, "column": 4}));
 }
 
@@ -61,7 +64,9 @@ fn dataflow_leaves_a_function_by_the_call_that_entered_it() {
 
 #[test]
 fn what_is_not_there_is_an_error() {
-    for (arguments, part) in [("--producers %99", "no value `%99`"), ("--node 99", "0 to 10"), ("--operator gleu", "tanh")] {
+    for (arguments, part) in
+        [("--producers %99", "no value `%99`"), ("--node 99", "0 to 10"), ("--operator gleu", "tanh")]
+    {
         assert!(query(arguments)["error"]["message"].as_str().unwrap().contains(part), "{arguments}");
     }
 }

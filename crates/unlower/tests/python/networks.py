@@ -15,6 +15,9 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 
+# Otherwise the weights become arguments.
+jax.config.update("jax_use_simplified_jaxpr_constants", False)
+
 RANDOM = np.random.default_rng(0)
 WIDTH, HEAD = 64, 16
 
@@ -57,7 +60,8 @@ def encoder(x):
 
 
 def decoder(x):
-    q, k, v = ((rms_norm(x) @ weight(WIDTH, n * HEAD)).reshape(*x.shape[:2], n, HEAD) for n in (4, 2, 2))
+    x = rms_norm(x)
+    q, k, v = ((x @ weight(WIDTH, n * HEAD)).reshape(*x.shape[:2], n, HEAD) for n in (4, 2, 2))
     mixed = jax.nn.dot_product_attention(rope_of_neighbours(q), rope_of_halves(k), v, is_causal=True)
     return jax.nn.log_softmax(jax.nn.silu(mixed.reshape(x.shape)))
 

@@ -1,6 +1,6 @@
 """usage: measure.py UNLOWER FOLDER RUNS
 
-Times unlower and jaxlib's C++ parser on the same files, in turn, and prints a Markdown table.
+Times unlower and jaxlib's C++ readers on the same files, in turn, and prints a Markdown table.
 """
 
 import resource
@@ -12,6 +12,7 @@ from statistics import median
 
 import workloads
 from jax._src.interpreters import mlir
+from jaxlib import _hlo
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
@@ -20,18 +21,29 @@ CASES = (
     ("vhlo.mlirbc", "--brief"),
     ("large.mlir", "--brief"),
     ("generic.mlir", "--brief"),
+    ("large.hlo", "--brief"),
+    ("large.hlo.pb", "--brief"),
     ("large.mlirbc", ""),
     ("large.mlirbc", "--json"),
     ("weights.mlirbc", ""),
 )
 
 
+def peer_read(path: Path, context: ir.Context) -> object:
+    if path.suffix == ".hlo":
+        return _hlo.hlo_module_from_text(path.read_text())
+    if path.suffix == ".pb":
+        return _hlo.HloModule.from_serialized_hlo_module_proto(path.read_bytes())
+    if path.stem == "vhlo":
+        return stablehlo.deserialize_portable_artifact(context, path.read_bytes())
+    return ir.Module.parseFile(str(path))
+
+
 def peer_seconds(path: Path) -> float:
     """The parse alone: not Python's start-up, and not freeing the module."""
     with mlir.make_ir_context() as context:
         start = time.process_time()
-        is_vhlo = path.stem == "vhlo"
-        module = stablehlo.deserialize_portable_artifact(context, path.read_bytes()) if is_vhlo else ir.Module.parseFile(str(path))
+        module = peer_read(path, context)
         seconds = time.process_time() - start
         del module
     return seconds

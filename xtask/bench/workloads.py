@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from jax._src.interpreters import mlir
+from jaxlib import _jax
 from jaxlib.mlir import ir
 from jaxlib.mlir.dialects import stablehlo
 
@@ -73,3 +74,8 @@ def write(folder: Path) -> None:
             with (folder / name).open("wb") as file:
                 written.operation.write_bytecode(file)
         (folder / "vhlo.mlirbc").write_bytes(stablehlo.serialize_portable_artifact(module, "1.0.0"))
+        computation = _jax.mlir.mlir_module_to_xla_computation(
+            (folder / "large.mlirbc").read_bytes(), use_tuple_args=False, return_tuple=False
+        )
+    (folder / "large.hlo").write_text(computation.as_hlo_module().to_string())
+    (folder / "large.hlo.pb").write_bytes(computation.as_serialized_hlo_module_proto())

@@ -17,9 +17,8 @@ pub struct Repeat {
     pub count: usize,
 }
 
-/// The outermost repeats among `operators`, in order.
-pub fn repeats(operators: &[Operator]) -> Vec<Repeat> {
-    let keys: Vec<u64> = operators.iter().map(Operator::likeness).collect();
+/// The outermost repeats among `operators`, in order. `keys` has the likeness of each.
+pub fn repeats(operators: &[Operator], keys: &[u64]) -> Vec<Repeat> {
     let (mut next_alike, mut latest) = (vec![None; keys.len()], HashMap::new());
     (0..keys.len()).rev().for_each(|index| next_alike[index] = latest.insert(keys[index], index));
     // The block length that covers most from `start`, and how far its run goes beyond the first block.

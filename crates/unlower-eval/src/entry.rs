@@ -6,7 +6,8 @@ use unlower_ir::{Module, OpId, ValueId};
 use unlower_tensor::{Error, Graph, NodeId, Result, Tensor, Tracer, Ty, ensure};
 
 use crate::item::Item;
-use crate::walk::{Site, Step};
+use crate::record::Step;
+use crate::walk::Site;
 use crate::{SymbolTable, functions, is_entry_point};
 
 /// Calls are recorded each time that they are made, so a recording may be larger than its module: by this many steps

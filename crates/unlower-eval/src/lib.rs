@@ -10,11 +10,12 @@ mod entry;
 mod functions;
 mod item;
 mod memory;
+mod record;
 mod site;
 mod symbols;
 mod walk;
 
 pub use entry::{Failure, Observer, Recording, Unmapped, entry_points, evaluate, input_types, record};
 pub use functions::{Interface, exits, functions, is_entry_point};
+pub use record::Step;
 pub use symbols::SymbolTable;
-pub use walk::Step;

@@ -4,36 +4,19 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Owner, ResourceValue, Symbol, Type, TypeId, ValueId};
-use unlower_tensor::{Class, Dtype, Error, NodeId, Result, Tracer, Ty, Value, ensure};
+use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Owner, ResourceValue, Symbol, ValueId};
+use unlower_tensor::{Dtype, Error, Result, Tracer, Ty, Value, ensure};
 
 use crate::entry::{Observer, Unmapped};
 use crate::item::{Item, dimensions_of, dtype_of};
-use crate::memory::Buffer;
+use crate::record::{Recipes, Step};
 use crate::site::Rule;
 use crate::{Interface, SymbolTable, dialects};
 
 /// Of calls and regions together, and of tuples.
-const DEEPEST: usize = 200;
+pub(crate) const DEEPEST: usize = 200;
 /// What an op costs the evaluator besides its primitives.
 const STEPS_PER_OP: u64 = 100;
-
-/// One op as it was met while recording. An op of a function is met once for each call.
-#[derive(Clone, Debug)]
-pub struct Step {
-    /// Which.
-    pub op: OpId,
-    /// The number of the step that called or holds it, which is lower. A function's is its own.
-    pub parent: u32,
-    /// The node of its first result.
-    pub result: Option<NodeId>,
-    /// How often the steps inside it run each time that it does. `None` if that is not known.
-    pub trips: Option<u64>,
-    /// Its own arithmetic, without that of the steps inside it.
-    pub flops: u64,
-    /// The size of its operands and results.
-    pub bytes: u64,
-}
 
 /// The walk, and the op at which it stands.
 pub(crate) struct Site<'t> {
@@ -57,7 +40,8 @@ pub(crate) struct Site<'t> {
     pub open_loops: usize,
     /// Each call of a local ONNX function that the walk is in, and that function; the outermost first.
     pub onnx_calls: Vec<(OpId, OpId)>,
-    env: Vec<Option<Item<'t>>>,
+    pub(crate) recipes: Recipes,
+    pub(crate) env: Vec<Option<Item<'t>>>,
     rules: Vec<Option<Option<Rule>>>,
     symbols: OnceCell<SymbolTable<'t>>,
     resources: OnceCell<HashMap<Symbol, &'t Blob>>,
@@ -65,7 +49,7 @@ pub(crate) struct Site<'t> {
     /// While evaluating, by op: the values that nothing needs after it.
     last_uses: HashMap<OpId, Vec<ValueId>>,
     calls: Vec<OpId>,
-    depth: usize,
+    pub(crate) depth: usize,
     is_inside_op: bool,
 }
 
@@ -92,6 +76,7 @@ impl<'t> Site<'t> {
             observer: None,
             open_loops: 0,
             onnx_calls: Vec::new(),
+            recipes: Recipes::new(),
             env: vec![None; module.values().len()],
             rules: vec![None; module.context.symbol_count()],
             symbols: OnceCell::new(),
@@ -119,14 +104,14 @@ impl<'t> Site<'t> {
     /// What any value of the module stands for now.
     #[inline]
     pub fn lookup(&self, id: ValueId) -> Result<Item<'t>> {
-        self.env[id.index()].clone().ok_or(Error::invalid("a value is used before it is defined"))
+        self.env[id.index()].clone().ok_or_else(|| Error::invalid("a value is used before it is defined"))
     }
 
     pub fn bind(&mut self, id: ValueId, item: Item<'t>) {
         self.env[id.index()] = Some(item);
     }
 
-    fn bind_all(&mut self, ids: impl ExactSizeIterator<Item = ValueId>, items: Vec<Item<'t>>) -> Result<()> {
+    pub(crate) fn bind_all(&mut self, ids: impl ExactSizeIterator<Item = ValueId>, items: Vec<Item<'t>>) -> Result<()> {
         ensure(ids.len() == items.len(), "the number of arguments is wrong")?;
         ids.zip(items).for_each(|(id, item)| self.bind(id, item));
         Ok(())
@@ -305,7 +290,7 @@ impl<'t> Site<'t> {
         Ok(())
     }
 
-    fn apply(&mut self, rule: Option<Rule>) -> Result<()> {
+    pub(crate) fn apply(&mut self, rule: Option<Rule>) -> Result<()> {
         let mut ids = self.module.results(self.op);
         let results = match rule {
             Some(Rule::Unary(op)) => self.operand(0)?.unary(op),
@@ -329,7 +314,7 @@ impl<'t> Site<'t> {
 
     /// A mapping that is wrong about a type is likely wrong about more.
     #[inline]
-    fn bind_checked(&mut self, id: ValueId, item: Item<'t>) -> Result<()> {
+    pub(crate) fn bind_checked(&mut self, id: ValueId, item: Item<'t>) -> Result<()> {
         let (context, ty) = (&self.module.context, self.module[id].ty);
         if let Item::Tensor(value) = &item
             && self.concrete(ty).is_none_or(|declared| declared != *value.ty())
@@ -343,136 +328,6 @@ impl<'t> Site<'t> {
         }
         self.bind(id, item);
         Ok(())
-    }
-
-    /// Runs `work` as a new step, for the current op.
-    pub(crate) fn in_step<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (outer, number) = (self.step, self.steps.len() as u32);
-        self.charge_flops();
-        let parent = if self.depth == 0 { number } else { outer };
-        self.steps.push(Step { op: self.op, parent, result: None, trips: Some(1), flops: 0, bytes: 0 });
-        self.step = number;
-        self.tracer.set_origin(number);
-        let outcome = self.tracer.spend(1).and_then(|()| work(self));
-        self.charge_flops();
-        self.step = outer;
-        self.tracer.set_origin(outer);
-        outcome
-    }
-
-    fn charge_flops(&mut self) {
-        if let Some(step) = self.steps.get_mut(self.step as usize) {
-            step.flops = step.flops.saturating_add(self.tracer.take_flops());
-        }
-    }
-
-    /// Says how often the steps inside the current one run.
-    pub fn set_trips(&mut self, trips: Option<u64>) {
-        self.steps.get_mut(self.step as usize).into_iter().for_each(|step| step.trips = trips);
-    }
-
-    /// An op that cannot be mapped costs only itself.
-    fn record(&mut self, rule: Option<Rule>) -> Result<()> {
-        let (module, op, step) = (self.module, self.op, self.step as usize);
-        match self.apply(rule) {
-            Ok(()) => {}
-            Err(Error::Limit("steps")) => return Err(Error::Limit("steps")),
-            Err(reason) => {
-                self.tracer.take_flops();
-                self.steps[step].flops = 0;
-                let has_rule = rule.is_some();
-                self.unmapped
-                    .entry(module[op].name)
-                    .or_insert(Unmapped { first: op, count: 0, has_rule, reason })
-                    .count += 1;
-                if self.steps.len() == step + 1 {
-                    self.record_unknown_regions()?;
-                }
-                let results = self.opaque_results(Class::Unknown)?;
-                self.bind_all(module.results(op), results)?;
-            }
-        }
-        let mut bytes = 0u64;
-        for id in module.operands(op).iter().copied().chain(module.results(op)) {
-            let size = |item: &Item<'t>| if let Item::Tensor(value) = item { value.ty().bytes() } else { 0 };
-            bytes = bytes.saturating_add(match &self.env[id.index()] {
-                Some(Item::List(items)) if items.len() <= DEEPEST => {
-                    items.iter().map(size).fold(0, u64::saturating_add)
-                }
-                item => item.as_ref().map_or(0, size),
-            });
-        }
-        self.steps[step].bytes = bytes;
-        if let Some(Some(Item::Tensor(value))) = module.results(op).next().map(|id| &self.env[id.index()]) {
-            self.steps[step].result = value.node();
-        }
-        Ok(())
-    }
-
-    /// What is inside an op is worth recognising even if the op is not known.
-    fn record_unknown_regions(&mut self) -> Result<()> {
-        for (index, blocks) in self.module.regions(self.op).iter().enumerate().filter(|(_, blocks)| !blocks.is_empty())
-        {
-            let arguments = self.inputs(self.module.arguments(blocks[0]))?;
-            self.open_loops += 1;
-            let outcome = self.run_region(index, arguments);
-            self.open_loops -= 1;
-            self.set_trips(None);
-            outcome
-                .map(drop)
-                .or_else(|error| if matches!(error, Error::Limit("steps")) { Err(error) } else { Ok(()) })?;
-        }
-        Ok(())
-    }
-
-    pub(crate) fn inputs(&mut self, ids: impl Iterator<Item = ValueId>) -> Result<Vec<Item<'t>>> {
-        let tracer = self.tracer;
-        ids.map(|id| self.make_item(self.module[id].ty, 0, &mut |ty| tracer.input(ty))).collect()
-    }
-
-    /// Results of the declared types, which depend on all the operands. Buffers among those may have been written.
-    pub(crate) fn opaque_results(&mut self, class: Class) -> Result<Vec<Item<'t>>> {
-        let (tracer, mut operands, mut buffers) = (self.tracer, Vec::new(), Vec::new());
-        for item in self.operand_ids().iter().filter_map(|id| self.env[id.index()].as_ref()) {
-            item.visit(&mut |value| Ok(operands.push(value.clone())), &|| tracer.spend(1))?;
-            buffers.extend(if let Item::Buffer(buffer) = item { Some(Rc::clone(buffer)) } else { None });
-        }
-        let operands: Vec<&Value<'t>> = operands.iter().collect();
-        buffers.iter().try_for_each(|buffer| buffer.clobber(&operands))?;
-        let mut make = |ty| tracer.opaque(class, &operands, ty);
-        // An op with no result is there for its effect, so its operands are needed.
-        if self.result_count() == 0 && buffers.is_empty() && !operands.is_empty() {
-            make(Ty::new(Dtype::UNKNOWN, &[])?)?;
-        }
-        self.module.results(self.op).map(|id| self.make_item(self.module[id].ty, 0, &mut make)).collect()
-    }
-
-    /// An item of a declared type, with `make` for each tensor in it.
-    pub(crate) fn make_item(
-        &mut self,
-        ty: TypeId,
-        depth: usize,
-        make: &mut dyn FnMut(Rc<Ty>) -> Result<Value<'t>>,
-    ) -> Result<Item<'t>> {
-        let context = &self.module.context;
-        self.tracer.spend(1)?;
-        Ok(match (&context[context.plain_type(ty)], self.concrete(ty)) {
-            (Type::Tuple(parts), _) if depth < DEEPEST => {
-                Item::List(parts.iter().map(|&part| self.make_item(part, depth + 1, make)).collect::<Result<_>>()?)
-            }
-            (Type::None, _) => Item::Nothing,
-            (declared, Some(concrete)) => {
-                self.has_dynamic_sizes |= declared.shape().is_some_and(|shape| shape.contains(&DYNAMIC));
-                let value = make(concrete)?;
-                if matches!(declared, Type::MemRef { .. }) {
-                    Item::Buffer(Buffer::holding(value))
-                } else {
-                    Item::Tensor(value)
-                }
-            }
-            (_, None) if self.tracer.is_recording() => Item::Unshaped(make(Ty::new(Dtype::UNKNOWN, &[])?)?),
-            (_, None) => return Err(Error::unsupported("an input that is not a ranked tensor or a number")),
-        })
     }
 }
 

@@ -80,7 +80,13 @@ impl Graph {
         matches!(self[id].primitive, Primitive::Constant(number) if matches!(self.constants[number as usize], Constant::Stored(_)))
     }
 
-    pub(crate) fn add(&mut self, primitive: Primitive, operands: SmallVec<[NodeId; 4]>, ty: Rc<Ty>, origin: u32) -> NodeId {
+    pub(crate) fn add(
+        &mut self,
+        primitive: Primitive,
+        operands: SmallVec<[NodeId; 4]>,
+        ty: Rc<Ty>,
+        origin: u32,
+    ) -> NodeId {
         let id = NodeId::new(self.nodes.len());
         let is_shared = operands.iter().take(2).any(|&operand| Rc::ptr_eq(&self[operand].ty, &ty));
         let ty = if is_shared { ty } else { Rc::clone(self.types.get_or_insert(ty)) };
@@ -88,10 +94,22 @@ impl Graph {
         let mut earlier_user = None;
         // Compilers repeat cheap work, which patterns must see through. Two equal contractions are two operators.
         if !is_given && !matches!(primitive, Primitive::Matmul { .. } | Primitive::Convolution(_)) {
-            let is_same = |&known: &NodeId| self[known].operands == operands && self[known].primitive == primitive && Rc::ptr_eq(&self[known].ty, &ty);
+            let is_same = |&known: &NodeId| {
+                self[known].operands == operands
+                    && self[known].primitive == primitive
+                    && Rc::ptr_eq(&self[known].ty, &ty)
+            };
             let Some(&anchor) = operands.iter().max_by_key(|&&operand| (!self[operand].is_constant, operand)) else {
                 let known = *self.leaves.entry((primitive.clone(), Rc::as_ptr(&ty))).or_insert(id);
-                self.nodes.extend((known == id).then(|| Node { primitive, operands, ty, origin, is_constant: true, latest_user: None, earlier_user }));
+                self.nodes.extend((known == id).then(|| Node {
+                    primitive,
+                    operands,
+                    ty,
+                    origin,
+                    is_constant: true,
+                    latest_user: None,
+                    earlier_user,
+                }));
                 return known;
             };
             let users = std::iter::successors(self[anchor].latest_user, |&user| self[user].earlier_user);

@@ -18,10 +18,12 @@ const STEPS_PER_PRIMITIVE: u64 = 100;
 /// Makes [`Value`]s, and does what their methods ask.
 pub struct Tracer {
     /// `None` when it evaluates.
-    graph: Option<RefCell<Graph>>,
+    pub(crate) graph: Option<RefCell<Graph>>,
     steps_left: Cell<u64>,
-    origin: Cell<u32>,
-    flops: Cell<u64>,
+    pub(crate) origin: Cell<u32>,
+    pub(crate) flops: Cell<u64>,
+    /// While a recipe is learnt, and can still be: the nodes that were asked for.
+    pub(crate) watched: RefCell<Option<Vec<NodeId>>>,
 }
 
 impl Tracer {
@@ -32,7 +34,7 @@ impl Tracer {
 
     /// One that computes. A step is about one operation on one element.
     pub fn evaluating(steps: u64) -> Self {
-        Self { graph: None, steps_left: steps.into(), origin: 0.into(), flops: 0.into() }
+        Self { graph: None, steps_left: steps.into(), origin: 0.into(), flops: 0.into(), watched: None.into() }
     }
 
     /// Makes room for about that many nodes.
@@ -47,6 +49,7 @@ impl Tracer {
 
     /// What has been recorded so far. Nothing may be recorded while this is held.
     pub fn graph(&self) -> Option<Ref<'_, Graph>> {
+        self.watched.take();
         self.graph.as_ref().map(RefCell::borrow)
     }
 
@@ -99,6 +102,7 @@ impl Tracer {
         let operands = operands.iter().filter_map(|operand| operand.node()).collect();
         let mut graph = graph.borrow_mut();
         let id = graph.add(primitive, operands, ty, self.origin.get());
+        self.watched.borrow_mut().iter_mut().for_each(|made| made.push(id));
         Ok(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&graph[id].ty)) })
     }
 

@@ -5,7 +5,7 @@ use unlower_tensor::{Dtype, NodeId, Primitive, Unary};
 
 use super::scene::Scene;
 use super::term::{Members, Term};
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 /// An error function that a compiler has expanded takes about a third of this.
 const LARGEST_TERM: usize = 256;

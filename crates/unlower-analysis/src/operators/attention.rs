@@ -7,7 +7,7 @@ use super::lanes::Softmax;
 use super::layout::Layout;
 use super::scene::Scene;
 use super::term::Members;
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 /// How much elementwise work may stand between the scores and their softmax, or before the queries.
 const FARTHEST: usize = 12;
@@ -22,11 +22,12 @@ struct Scores {
 }
 
 pub(super) fn claim_all(scene: &mut Scene<'_>, softmaxes: &[Softmax]) {
-    for id in scene.graph.ids() {
+    for id in scene.anchors() {
         let Some(mixing) = Product::of(scene, id).filter(|_| scene.is_free(id)) else { continue };
         let summed = [(Layout::run(mixing.k, 1), mixing.n), (Layout::run(mixing.k, mixing.n), mixing.m)];
         let found = scene.graph[id].operands.iter().zip(summed).find_map(|(&operand, (summed, value_dim))| {
-            scene.owners[scene.base(operand).index()].filter(|&number| scene.found[number as usize].form.kind == Kind::Softmax)?;
+            scene.owners[scene.base(operand).index()]
+                .filter(|&number| scene.found[number as usize].form.kind == Kind::Softmax)?;
             let (weights, summed) = scene.resolve(operand, summed);
             let softmax = &softmaxes[softmaxes.binary_search_by_key(&weights, |softmax| softmax.root).ok()?];
             (softmax.lanes[0] == summed.sorted()).then_some(())?;
@@ -107,8 +108,7 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         ("head_dim", product.k),
         ("value_dim", value_dim),
     ];
-    let mut form =
-        Form::new(Kind::Attention, Basis::Structure).sized(dims.map(|(name, size)| (name, size as u64)));
+    let mut form = Form::new(Kind::Attention, Basis::Structure).sized(dims.map(|(name, size)| (name, size as u64)));
     // The batch then counts the heads too.
     if split.is_none() && product.batch > 1 {
         form.dims[1].1 = Fact::Size(None);
@@ -117,11 +117,8 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         .with("scale", Fact::number(scale, 4))
         .with_flag("masked", !masks.is_empty())
         .with_flag("capped", !between.iter().all(|id| is_linear(&id)));
-    let parts = [
-        scene.claim(product.form(Basis::Read), matmul, []),
-        softmax,
-        scene.claim(mixing.form(Basis::Read), root, []),
-    ];
+    let parts =
+        [scene.claim(product.form(Basis::Read), matmul, []), softmax, scene.claim(mixing.form(Basis::Read), root, [])];
     let whole = scene.claim(form, root, between.into_iter().chain(before));
     parts.into_iter().for_each(|part| scene.found[part as usize].whole = Some(whole));
     scene.helpers.extend(masks);

@@ -4,7 +4,7 @@ use unlower_tensor::{Binary, Convolution, NodeId, Primitive};
 
 use super::layout::Layout;
 use super::scene::{Scene, is_leaf};
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 /// `[batch, m, k]` by `[batch, k, n]`
 #[derive(Clone, Copy)]
@@ -103,7 +103,7 @@ fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Form
 }
 
 pub(super) fn claim_all(scene: &mut Scene<'_>, is_data: &[bool]) {
-    for id in scene.graph.ids() {
+    for id in scene.anchors() {
         let (form, channels, product) = match &scene.graph[id].primitive {
             // Lowerings compute fixed indices and masks with matmuls.
             _ if !scene.is_free(id) || scene.graph[id].is_constant && !is_data[id.index()] => continue,

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use unlower_tensor::{Binary, Class, NodeId, Primitive, Window};
 
 use super::scene::{Scene, is_leaf, is_movement};
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 /// The operators that use a node.
 #[derive(Clone, Copy)]
@@ -15,7 +15,7 @@ struct Users {
 
 /// Reductions and pools, each with the division that makes it a mean.
 pub(super) fn claim_reductions(scene: &mut Scene<'_>, is_data: &[bool]) {
-    for id in scene.graph.ids() {
+    for id in scene.anchors() {
         let node = &scene.graph[id];
         let (Some(&input), true) = (node.operands.first(), scene.is_free(id)) else { continue };
         let (mut last, mut stages) = (id, Vec::new());
@@ -90,8 +90,8 @@ fn reduction(inputs: u64, outputs: u64) -> Form {
 fn pool(output: &[usize], windows: &[Window]) -> Form {
     let is_spatial = |window: &Window| window.size > 1 || window.stride > 1;
     let (spatial, others): (Vec<_>, Vec<_>) = windows.iter().zip(output).partition(|(window, _)| is_spatial(window));
-    let mut form = Form::new(Kind::Pool, Basis::Read)
-        .sized([("planes", others.iter().map(|&(_, &size)| size as u64).product())]);
+    let mut form =
+        Form::new(Kind::Pool, Basis::Read).sized([("planes", others.iter().map(|&(_, &size)| size as u64).product())]);
     form.dims.extend([
         ("kernel", Fact::sizes(spatial.iter().map(|(window, _)| window.size))),
         ("stride", Fact::sizes(spatial.iter().map(|(window, _)| window.stride))),
@@ -121,7 +121,7 @@ fn binary_name(op: Binary) -> &'static str {
 /// Lookups that give NaN for an index that is out of range.
 pub(super) fn claim_guarded_gathers(scene: &mut Scene<'_>) {
     let graph = scene.graph;
-    for id in graph.ids().filter(|&id| graph[id].primitive == Primitive::Gather) {
+    for id in scene.anchors().filter(|&id| graph[id].primitive == Primitive::Gather) {
         let is_guard = |user: NodeId| {
             graph[user].primitive == Primitive::Select
                 && scene.uniform(graph[user].operands[2]).is_some_and(f64::is_nan)

@@ -6,7 +6,7 @@ use unlower_tensor::{Binary, NodeId, Primitive, Unary};
 use super::layout::Layout;
 use super::scene::{Scene, is_leaf, is_movement};
 use super::term::{Cut, Members, Term};
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 const LARGEST_TERM: usize = 64;
 /// How many operators after its last reduction a lane function may end.
@@ -151,8 +151,7 @@ impl Match {
         match self.function {
             Function::Softmax { is_log } => form.with_flag("log", is_log),
             Function::Norm { epsilon, gain, .. } => {
-                let form =
-                    form.with("epsilon", Fact::number(epsilon, 2)).with_flag("affine", self.parameters > 0);
+                let form = form.with("epsilon", Fact::number(epsilon, 2)).with_flag("affine", self.parameters > 0);
                 if self.parameters == 0 && (gain - 1.0).abs() > TOLERANCE {
                     form.with("gain", Fact::number(gain, 4))
                 } else {
@@ -242,7 +241,7 @@ fn norm(trials: &[Trial], is_centred: bool) -> Option<Function> {
 
 /// Batch norms with stored statistics: `(x - mean) / sqrt(variance + epsilon)`, scaled and shifted, for each channel.
 pub(super) fn claim_frozen_batch_norms(scene: &mut Scene<'_>) {
-    for id in scene.graph.ids() {
+    for id in scene.anchors() {
         if matches!(scene.graph[id].primitive, Primitive::Unary(Unary::Sqrt | Unary::Rsqrt))
             && scene.is_free(id)
             && let Some((form, root, members)) = frozen_batch_norm(scene, id)

@@ -170,11 +170,15 @@ impl Operator {
         let Form { dims, facts, .. } = Arc::make_mut(&mut self.form);
         for (own, others) in [(dims, other.map(|other| &other.dims)), (facts, other.map(|other| &other.facts))] {
             for (name, fact) in own {
-                fact.keep_common(others.and_then(|others| others.iter().find(|other| other.0 == *name)).map(|other| &other.1));
+                fact.keep_common(
+                    others.and_then(|others| others.iter().find(|other| other.0 == *name)).map(|other| &other.1),
+                );
             }
         }
         self.cost.keep_common(other.map(|other| &other.cost));
         self.runs = self.runs.filter(|_| other.is_some_and(|other| other.runs == self.runs));
-        (0..).zip(&mut self.parts).for_each(|(index, part)| part.keep_common(other.and_then(|other| other.parts.get(index))));
+        (0..)
+            .zip(&mut self.parts)
+            .for_each(|(index, part)| part.keep_common(other.and_then(|other| other.parts.get(index))));
     }
 }

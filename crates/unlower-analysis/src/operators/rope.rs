@@ -5,7 +5,7 @@ use unlower_tensor::{Binary, NodeId, Primitive, Unary, row_major_strides};
 use super::layout::Layout;
 use super::scene::Scene;
 use super::term::Members;
-use super::{Basis, Fact, Kind, Form};
+use super::{Basis, Fact, Form, Kind};
 
 /// Elements of a node, perhaps negated.
 #[derive(PartialEq)]
@@ -31,7 +31,7 @@ struct Matcher<'a> {
 pub(super) fn claim_all(scene: &mut Scene<'_>) {
     let graph = scene.graph;
     let is_pair = |id: NodeId| matches!((&graph[id].primitive, &graph[id].operands[..]), (Primitive::Concat(_), &[a, b]) if graph[a].ty == graph[b].ty);
-    for pair in graph.ids().filter(|&id| is_pair(id)) {
+    for pair in scene.anchors().filter(|&id| is_pair(id)) {
         let Primitive::Concat(axis) = graph[pair].primitive else { continue };
         let mut matcher = Matcher { scene, members: Members::new(), tables: Vec::new() };
         let Some(root) = scene
@@ -44,8 +44,8 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) {
         let (Matcher { members, tables, .. }, shape) = (matcher, &graph[pair].ty.shape);
         let is_interleaved = axis > 0 && shape[axis..].iter().product::<usize>() == 2;
         let size = if is_interleaved { 2 * shape[axis - 1] } else { shape[axis] } as u64;
-        let form = Form::new(Kind::Rope, Basis::Structure)
-            .sized([("rows", scene.count(root) / size.max(1)), ("size", size)]);
+        let form =
+            Form::new(Kind::Rope, Basis::Structure).sized([("rows", scene.count(root) / size.max(1)), ("size", size)]);
         scene.claim(
             form.with("pairs", Fact::Word(if is_interleaved { "interleaved" } else { "halves" })),
             root,

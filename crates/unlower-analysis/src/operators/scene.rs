@@ -1,14 +1,15 @@
 //! The recorded graph with what every pattern asks of it, and the operators that have been found in it so far.
 
 use std::cell::Cell;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
 use unlower_eval::Recording;
-use unlower_tensor::{Binary, Class, Graph, NodeId, Primitive};
+use unlower_tensor::{Binary, Class, Graph, NodeId, Primitive, Unary};
 
-use super::Form;
 use super::layout::Layout;
+use super::{Form, Kind};
 
 /// Patterns may take this many looks for each node, and so many more. It keeps their time linear.
 const LOOKS_PER_NODE: usize = 64;
@@ -44,6 +45,10 @@ pub(super) struct Scene<'a> {
     /// Pairs of a node and an operand of it that is a mask or a table of positions, and so no parameter.
     pub helpers: HashSet<(NodeId, NodeId)>,
     forms: HashSet<Arc<Form>>,
+    /// By kind.
+    latest_forms: [Option<Arc<Form>>; Kind::ALL.len()],
+    /// The live nodes that are neither leaves, movements nor elementwise, and the square roots. Patterns start at these.
+    anchors: Rc<[NodeId]>,
     looks_left: Cell<usize>,
 }
 
@@ -77,10 +82,24 @@ impl<'a> Scene<'a> {
             traits,
             owners: vec![None; count],
             found: Vec::new(),
-            helpers: HashSet::new(), forms: HashSet::new(),
+            helpers: HashSet::new(),
+            forms: HashSet::new(),
+            latest_forms: Default::default(),
+            anchors: Rc::default(),
             looks_left,
         };
-        graph.ids().for_each(|id| scene.measure(id));
+        let mut anchors = Vec::new();
+        for id in graph.ids() {
+            scene.measure(id);
+            let primitive = &graph[id].primitive;
+            let is_slight = is_leaf(primitive) || is_movement(primitive) || primitive.is_elementwise();
+            anchors.extend(
+                ((!is_slight || matches!(primitive, Primitive::Unary(Unary::Sqrt | Unary::Rsqrt)))
+                    && scene.is_live(id))
+                .then_some(id),
+            );
+        }
+        scene.anchors = anchors.into();
         scene
     }
 
@@ -123,6 +142,11 @@ impl<'a> Scene<'a> {
         let traits = &mut self.traits[id.index()];
         traits.passed = passed;
         (traits.is_uniform, traits.number, traits.resolution) = (number.is_some(), number.unwrap_or(0.0), resolution);
+    }
+
+    pub fn anchors(&self) -> impl Iterator<Item = NodeId> + use<> {
+        let anchors = Rc::clone(&self.anchors);
+        (0..anchors.len()).map(move |index| anchors[index])
     }
 
     /// Takes from the budget; false once that is spent.
@@ -248,7 +272,13 @@ impl<'a> Scene<'a> {
     }
 
     fn shared(&mut self, form: Form) -> Arc<Form> {
-        self.forms.get(&form).cloned().unwrap_or_else(|| Arc::clone(self.forms.get_or_insert(Arc::new(form))))
+        let latest = &mut self.latest_forms[form.kind as usize];
+        if let Some(same) = latest.as_ref().filter(|latest| ***latest == form) {
+            return Arc::clone(same);
+        }
+        let shared =
+            self.forms.get(&form).cloned().unwrap_or_else(|| Arc::clone(self.forms.get_or_insert(Arc::new(form))));
+        Arc::clone(latest.insert(shared))
     }
 }
 

@@ -128,11 +128,10 @@ impl<'t> Value<'t> {
         match &self.content {
             Content::Known(tensor) => (tensor.words.len() == 1 && tensor.bounds.is_none()).then(|| tensor.words[0]),
             Content::Recorded(id, _) => {
-                if let Primitive::Fill(word) = self.tracer.graph()?[*id].primitive {
-                    Some(word)
-                } else {
-                    None
-                }
+                let Primitive::Fill(word) = self.tracer.graph.as_ref()?.borrow()[*id].primitive else { return None };
+                // What follows depends on this number, so it makes no recipe.
+                self.tracer.watched.take();
+                Some(word)
             }
         }
     }

@@ -34,9 +34,9 @@ pub(super) enum Layer {
     },
 }
 
-/// `left` is how many more may be listed.
-fn layers(module: &Module, operators: &[Operator], offset: usize, left: &mut usize) -> Vec<Layer> {
-    let (mut found, mut repeats, mut at) = (Vec::new(), repeats(operators).into_iter().peekable(), 0);
+/// `keys` has each operator's likeness, and `left` is how many more may be listed.
+fn layers(module: &Module, operators: &[Operator], keys: &[u64], offset: usize, left: &mut usize) -> Vec<Layer> {
+    let (mut found, mut repeats, mut at) = (Vec::new(), repeats(operators, keys).into_iter().peekable(), 0);
     while at < operators.len() && *left > 0 {
         *left -= 1;
         let Some(repeat) = repeats.next_if(|repeat| repeat.start == at) else {
@@ -44,7 +44,7 @@ fn layers(module: &Module, operators: &[Operator], offset: usize, left: &mut usi
             at += 1;
             continue;
         };
-        let block = layers(module, &operators[at..][..repeat.length], offset + at, left);
+        let block = layers(module, &operators[at..][..repeat.length], &keys[at..][..repeat.length], offset + at, left);
         found.push(Layer::Repeated { count: repeat.count, start: offset + at, length: repeat.length, block });
         at += repeat.count * repeat.length;
     }
@@ -79,8 +79,9 @@ pub(super) struct Heavy {
 impl Architecture {
     pub fn of(module: &Module, network: &Network, sources: &Sources<'_>) -> Self {
         let (mut groups, mut kinds) = (HashMap::<u64, (usize, usize, Cost)>::new(), BTreeMap::new());
+        let keys: Vec<u64> = network.operators.iter().map(Operator::likeness).collect();
         for (index, operator) in network.operators.iter().enumerate() {
-            let (_, count, cost) = groups.entry(operator.likeness()).or_insert((index, 0, Cost::ZERO));
+            let (_, count, cost) = groups.entry(keys[index]).or_insert((index, 0, Cost::ZERO));
             (*count, *cost) = (*count + 1, cost.plus(operator.cost));
         }
         groups
@@ -100,7 +101,7 @@ impl Architecture {
         };
         let bytes = network.operators.iter().map(|operator| operator.cost).sum::<Cost>().bytes;
         Self {
-            layers: layers(module, &network.operators, 0, &mut { MOST_LAYERS }),
+            layers: layers(module, &network.operators, &keys, 0, &mut { MOST_LAYERS }),
             operator_counts: kinds,
             heaviest: groups.iter().take(MOST_HEAVIEST).map(heavy).collect(),
             cost: Cost { bytes, ..network.costs.iter().copied().sum() }.into(),
@@ -156,7 +157,7 @@ impl Costs {
         };
         let mut lines: Vec<LineCost> = lines.into_iter().map(line).collect();
         lines.sort_by(|a, b| {
-            b.cost.cost.flops.cmp(&a.cost.cost.flops).then_with(|| (&a.file, a.line).cmp(&(&b.file, b.line)))
+            b.cost.cost().flops.cmp(&a.cost.cost().flops).then_with(|| (&a.file, a.line).cmp(&(&b.file, b.line)))
         });
         let costs = functions(module)
             .into_iter()
@@ -172,7 +173,7 @@ impl Costs {
 
     /// Keeps the heaviest of each list.
     pub fn within(mut self, bytes: usize) -> Self {
-        self.functions.sort_by_key(|function| std::cmp::Reverse(function.cost.cost.flops));
+        self.functions.sort_by_key(|function| std::cmp::Reverse(function.cost.cost().flops));
         while super::json_size(&self) > bytes && self.functions.len() + self.lines.len() > 0 {
             let kept = self.functions.len().max(self.lines.len()) * 3 / 4;
             self.functions.truncate(kept);

@@ -120,6 +120,6 @@ impl fmt::Display for Matches<'_> {
             }
         }
         let shown = self.next_offset.map(|_| format!(", of which {} are shown", self.nodes.len())).unwrap_or_default();
-        writeln!(out, "{}{shown}: {}", counted(self.total, "op"), cost_words(self.cost.cost).join(", "))
+        writeln!(out, "{}{shown}: {}", counted(self.total, "op"), cost_words(self.cost.cost()).join(", "))
     }
 }

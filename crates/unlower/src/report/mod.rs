@@ -173,6 +173,10 @@ pub(crate) fn keep_within(sentences: &mut Vec<String>, bytes: usize) {
 /// A name from the input. Bytecode can repeat a very long one for a byte or two each time.
 fn name_text(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
     const LONGEST: usize = 1 << 14;
+    if let Some(text) = str::from_utf8(&bytes[..bytes.len().min(LONGEST + 1)]).ok().filter(|text| text.len() <= LONGEST)
+    {
+        return text.into();
+    }
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(LONGEST)]);
     if bytes.len() > LONGEST { format!("{text}…").into() } else { text }
 }

@@ -157,7 +157,7 @@ impl<'a> Nodes<'a> {
         let regions = module.regions(id).iter().map(|blocks| blocks.iter().map(&mut block).collect()).collect();
         let parent = op.parent.map(|block| &module[block]);
         Node {
-            op: context.text(op.name),
+            op: name_text(&context[op.name]),
             name: module.own_name(id).map(name_text),
             parent: parent.map(|block| Parent { node: block.owner.index(), region: block.region, block: block.number }),
             operands: module.operands(id).iter().map(|value| self.numbers[value.index()]).collect(),

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-use serde_json::Value;
+use serde_json::{Value, json};
 use unlower_analysis::{Basis, Cost, Fact, Kind, Operator, Sources};
 use unlower_ir::{Module, OpId};
 
@@ -15,22 +15,36 @@ use super::{float, integer};
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct CostEntry {
     /// A multiply-add is two, and any other operation on a float is one.
-    flops: Value,
+    flops: Count,
     /// Read and written.
-    bytes: Value,
+    bytes: Count,
     /// The elements of the stored weights that it is the first to use.
-    parameters: Value,
-    #[serde(skip)]
-    pub cost: Cost,
+    parameters: Count,
 }
 
-fn count(count: Option<u64>) -> Value {
-    count.map_or(Value::Null, |count| integer(count.into()))
+/// A string if it is beyond 2^53.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
+#[schemars(with = "Value", inline)]
+pub(crate) struct Count(Option<u64>);
+
+impl Serialize for Count {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Some(small @ ..0x1_0000_0000_0000) => serializer.serialize_u64(small),
+            other => other.map(|count| integer(count.into())).serialize(serializer),
+        }
+    }
 }
 
 impl From<Cost> for CostEntry {
     fn from(cost: Cost) -> Self {
-        Self { flops: count(cost.flops), bytes: count(cost.bytes), parameters: count(Some(cost.parameters)), cost }
+        Self { flops: Count(cost.flops), bytes: Count(cost.bytes), parameters: Count(Some(cost.parameters)) }
+    }
+}
+
+impl CostEntry {
+    pub fn cost(&self) -> Cost {
+        Cost { flops: self.flops.0, bytes: self.bytes.0, parameters: self.parameters.0.unwrap_or(0) }
     }
 }
 
@@ -58,7 +72,7 @@ pub(super) struct OperatorEntry<'a> {
     cost: CostEntry,
     /// How often loops run it, unless that is once. Null if it is not known.
     #[serde(skip_serializing_if = "Option::is_none")]
-    runs: Option<Value>,
+    runs: Option<Count>,
     /// The line of the user's code that made its heaviest op.
     source: Option<Source<'a>>,
     /// The operators inside it.
@@ -72,8 +86,8 @@ fn serialize_ops<S: Serializer>(ops: &&[OpId], serializer: S) -> Result<S::Ok, S
 
 fn serialize_facts<S: Serializer>(facts: &&[(&'static str, Fact)], serializer: S) -> Result<S::Ok, S::Error> {
     let value = |fact: &Fact| match fact {
-        Fact::Size(size) => count(*size),
-        Fact::Sizes(sizes) => sizes.iter().copied().map(count).collect(),
+        Fact::Size(size) => json!(Count(*size)),
+        Fact::Sizes(sizes) => sizes.iter().map(|&size| json!(Count(size))).collect(),
         Fact::Number(bits) => bits.map_or(Value::Null, |bits| float(f64::from_bits(bits))),
         Fact::Word(word) => (*word).into(),
         Fact::Yes => true.into(),
@@ -94,7 +108,7 @@ impl<'a> OperatorEntry<'a> {
             },
             facts: &operator.facts,
             cost: operator.cost.into(),
-            runs: (operator.runs != Some(1)).then(|| count(operator.runs)),
+            runs: (operator.runs != Some(1)).then(|| Count(operator.runs)),
             source: sources.line(operator.main_op).map(|position| Source::of(&module.context, position)),
             parts: operator.parts.iter().map(|part| Self::of(module, sources, part)).collect(),
         }

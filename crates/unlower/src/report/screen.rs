@@ -76,7 +76,7 @@ impl fmt::Display for Architecture {
             field(out, if index == 0 { "Network" } else { "" }, words)?;
         }
         lines(out, "", (rows.len() > MOST_LAYER_LINES).then(|| "…".to_owned()))?;
-        field(out, "Cost", with_commas(cost_words(self.cost.cost)))?;
+        field(out, "Cost", with_commas(cost_words(self.cost.cost())))?;
         let names: Vec<String> = self
             .heaviest
             .iter()
@@ -86,7 +86,8 @@ impl fmt::Display for Architecture {
             .collect();
         let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         for (index, (heavy, name)) in self.heaviest.iter().zip(&names).enumerate() {
-            let Some((flops, total)) = heavy.cost.cost.flops.zip(self.cost.cost.flops).filter(|&(flops, _)| flops > 0)
+            let Some((flops, total)) =
+                heavy.cost.cost().flops.zip(self.cost.cost().flops).filter(|&(flops, _)| flops > 0)
             else {
                 break;
             };

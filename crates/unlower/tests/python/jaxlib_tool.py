@@ -63,7 +63,9 @@ def export(folder):
             for target in {"vision": ["0.9.0"], "control": ["1.0.0"], "sharded": []}[program.__name__] + ["1.20.0"]:
                 artifact = _jax.mlir.serialize_portable_artifact(ir.Module.parse(text), target, True)
                 (folder / f"{program.__name__}.vhlo{target}.mlirbc").write_bytes(artifact)
-            (folder / f"{program.__name__}.vhlo.mlir").write_text(ir.Module.parse(artifact).operation.get_asm(enable_debug_info=True))
+            (folder / f"{program.__name__}.vhlo.mlir").write_text(
+                ir.Module.parse(artifact).operation.get_asm(enable_debug_info=True)
+            )
 
 
 def write_generic(path, is_upgraded):

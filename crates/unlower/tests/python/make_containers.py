@@ -8,9 +8,7 @@ import sys
 from pathlib import Path
 
 FOLDER = Path(sys.argv[1])
-os.environ.update(
-    JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={FOLDER}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"
-)
+os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={FOLDER}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*")
 
 import jax
 import jax.numpy as jnp

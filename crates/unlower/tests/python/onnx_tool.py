@@ -64,8 +64,16 @@ def structure():
     ]
     leak = helper.make_node("LeakyRelu", ["a"], ["b"])
     leak.attribute.append(helper.make_attribute_ref("alpha", AttributeProto.FLOAT, ref_attr_name="slope"))
-    function = helper.make_function("my.layers", "nn.Leak", ["a"], ["b"], [leak], model([], [], []).opset_import, ["unused"],
-                                    [helper.make_attribute("slope", 0.25)])
+    function = helper.make_function(
+        "my.layers",
+        "nn.Leak",
+        ["a"],
+        ["b"],
+        [leak],
+        model([], [], []).opset_import,
+        ["unused"],
+        [helper.make_attribute("slope", 0.25)],
+    )
     inputs = [tensor("x", ["batch", 2]), tensor("most", []), tensor("flag", [], TensorProto.BOOL)]
     inputs[0].doc_string = "The samples."
     inputs[0].type.denotation = "TENSOR"
@@ -84,16 +92,31 @@ def rare_features():
     by_name = helper.make_map_type_proto(TensorProto.STRING, plain)
     nested = helper.make_optional_type_proto(helper.make_sequence_type_proto(by_name))
     opaque = onnx.TypeProto(opaque_type=onnx.TypeProto.Opaque(domain="my.ops", name="Handle"))
-    node = helper.make_node("Odd", ["nested", "opaque", "sparse"], ["y"], domain="my.ops", overload="fast", floats=[0.5, 2.0],
-                            strings=["a", "b"], tensors=[values, values], graphs=[empty, empty], one_sparse=rows,
-                            sparses=[flat], one_type=nested, types=[plain])
+    node = helper.make_node(
+        "Odd",
+        ["nested", "opaque", "sparse"],
+        ["y"],
+        domain="my.ops",
+        overload="fast",
+        floats=[0.5, 2.0],
+        strings=["a", "b"],
+        tensors=[values, values],
+        graphs=[empty, empty],
+        one_sparse=rows,
+        sparses=[flat],
+        one_type=nested,
+        types=[plain],
+    )
     for kind in ("FLOATS", "INTS", "STRINGS", "TENSORS", "GRAPHS"):
         node.attribute.add(name=f"no_{kind}", type=getattr(AttributeProto, kind))
     sharding = node.device_configurations.add(configuration_id="pair", pipeline_stage=0).sharding_spec.add(tensor_name="y")
     sharding.device.extend([0, 1])
     sharding.sharded_dim.add(axis=0).simple_sharding.add(dim_value=2, num_shards=2)
-    inputs = [helper.make_value_info("nested", nested), helper.make_value_info("opaque", opaque),
-              helper.make_sparse_tensor_value_info("sparse", FLOAT, [3, "n"])]
+    inputs = [
+        helper.make_value_info("nested", nested),
+        helper.make_value_info("opaque", opaque),
+        helper.make_sparse_tensor_value_info("sparse", FLOAT, [3, "n"]),
+    ]
     made = model([node], inputs, [tensor("y")], domains=["my.ops"], sparse_initializer=[flat])
     made.configuration.add(name="pair", num_devices=2, device=["a", "b"])
     made.graph.quantization_annotation.add(tensor_name="y").quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="thin")
@@ -167,8 +190,12 @@ def canonical(message, is_named=False):
         if value != "" and (field.name, value) != ("domain", "ai.onnx") and (field.name, value) != ("type", {}):
             fields[field.name] = repr(value) if isinstance(value, float) else value
     if "value_info" in fields:
-        stated = {item.name for name in ("input", "output", "initializer") for item in getattr(message, name, [])
-                  if not isinstance(item, str)}
+        stated = {
+            item.name
+            for name in ("input", "output", "initializer")
+            for item in getattr(message, name, [])
+            if not isinstance(item, str)
+        }
         stated.update(node.output[0] for node in message.node if node.op_type == "Constant")
         if news := [item for item in fields.pop("value_info") if item["name"] not in stated and "type" in item]:
             fields["value_info"] = news

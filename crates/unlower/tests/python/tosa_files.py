@@ -23,8 +23,9 @@ SCALED_CONSTANT = f"""func.func @main() -> tensor<1x64x{BLOCK_SCALED}>> {{
 
 
 def run(program, *arguments, given=b""):
-    return subprocess.run([Path(sys.executable).with_name(program), *arguments], input=given, stdout=subprocess.PIPE,
-                          check=True).stdout
+    return subprocess.run(
+        [Path(sys.executable).with_name(program), *arguments], input=given, stdout=subprocess.PIPE, check=True
+    ).stdout
 
 
 def as_one_function(text):
@@ -35,8 +36,15 @@ def as_one_function(text):
         arguments.append(header.strip().removeprefix("^bb0(").removesuffix("):"))
         body += ops
     variables = re.findall(r'^  "tosa.variable".*', text, re.M)
-    return "\n".join([*variables, f"func.func @main({', '.join(arguments)}) -> tensor<1x8x8xf32> {{", *body,
-                      f"return {arguments[0].split(', ')[-1].replace(': ', ' : ')}", "}"])
+    return "\n".join(
+        [
+            *variables,
+            f"func.func @main({', '.join(arguments)}) -> tensor<1x8x8xf32> {{",
+            *body,
+            f"return {arguments[0].split(', ')[-1].replace(': ', ' : ')}",
+            "}",
+        ]
+    )
 
 
 def translate(name, source):
@@ -78,14 +86,19 @@ def odd_files():
         "new_feature": graph(region("main", plain), compatibility={"features": 64}),
         "no_data": graph(region("main", plain, data=[])),
         "outside_data": graph(region("main", plain, data=[], offset=4, size=2)),
-        "unpacked_floats": graph(region("main", plain, type="FP4E2M1", data=[2, 10]), version=(1, 1), draft=True,
-                                 software_version={"_major": 2026, "_minor": 2, "_micro": 0}),
+        "unpacked_floats": graph(
+            region("main", plain, type="FP4E2M1", data=[2, 10]),
+            version=(1, 1),
+            draft=True,
+            software_version={"_major": 2026, "_minor": 2, "_micro": 0},
+        ),
         "short_data": graph(region("main", plain, shape=[1 << 30])),
         "undefined": graph(region("main", plain[2:])),
         "wrong_table": graph(region("main", [step("ABS", ["x"], ["y"], "Concat", axis=1)])),
         "recursive": graph(branching("main", "main")),
-        "exponential": graph(branching("main", "1"), *(branching(str(level), str(level + 1)) for level in range(1, 24)),
-                             region("24", plain)),
+        "exponential": graph(
+            branching("main", "1"), *(branching(str(level), str(level + 1)) for level in range(1, 24)), region("24", plain)
+        ),
         "early_draft": graph(early, draft=True),
         "version_0.90": graph(region("main", plain), version=(0, 90)),
         "version_2": graph(region("main", plain), version=(2, 0)),

@@ -67,10 +67,18 @@ impl Body {
         let &[block] = &module.regions(site.op).get(index)?[..] else { return None };
         let mut ops = module.children(block);
         let (Some(op), Some(exit), None) = (ops.next(), ops.next(), ops.next()) else { return None };
-        let is_plain = |id: ValueId| dtype_of(&module.context, module[id].ty) == dtype && quantization(&module.context, module[id].ty).is_none();
-        let is_wired = module.arguments(block).eq(module.operands(op).iter().copied()) && module.results(op).eq(module.operands(exit).iter().copied());
+        let is_plain = |id: ValueId| {
+            dtype_of(&module.context, module[id].ty) == dtype && quantization(&module.context, module[id].ty).is_none()
+        };
+        let is_wired = module.arguments(block).eq(module.operands(op).iter().copied())
+            && module.results(op).eq(module.operands(exit).iter().copied());
         let name = str::from_utf8(module.name(op).strip_prefix(b"stablehlo.")?).ok()?;
-        binary_operator(name).filter(|op| op.is_associative() && is_wired && module.arguments(block).len() == 2 && module.arguments(block).all(is_plain))
+        binary_operator(name).filter(|op| {
+            op.is_associative()
+                && is_wired
+                && module.arguments(block).len() == 2
+                && module.arguments(block).all(is_plain)
+        })
     }
 
     /// Its results as formulas such as `add(p0,p1)`, with the operands of commutative ops sorted. It is empty if the

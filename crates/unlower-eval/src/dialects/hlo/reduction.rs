@@ -72,7 +72,9 @@ pub(super) fn reduce<'t>(site: &mut Site<'t>) -> Items<'t> {
     let (body, axes) = (Body::of(site, 0, "to_apply")?, site.attr("dimensions").sizes()?);
     if site.operand_ids().len() == 2
         && let [input, initial] = site.operands()?
-        && let Some(op) = body.plain_operator(site, input.dtype()).filter(|_| initial.ty().shape.is_empty() && refuse_quantized(site).is_ok())
+        && let Some(op) = body
+            .plain_operator(site, input.dtype())
+            .filter(|_| initial.ty().shape.is_empty() && refuse_quantized(site).is_ok())
     {
         return results(site, [with_initial(op, input.reduce(op, &axes)?, &initial)?]);
     }

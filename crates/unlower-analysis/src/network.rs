@@ -42,7 +42,7 @@ impl Network {
             let parameters = &mut costs[operator.main_op.index()].parameters;
             *parameters = parameters.saturating_add(operator.cost.parameters);
         }
-        let is_open = |(number, step): (u32, &unlower_eval::Step)| step.flops > 0 && runs.of(number).is_none();
+        let is_open = |(number, step): (u32, &unlower_eval::Step)| runs.of(number).is_none() && step.flops > 0;
         let limitations = [
             unmapped(module, recording),
             recording

@@ -123,9 +123,7 @@ impl<'t> Site<'t> {
 
     fn nodes(&self, items: &[Item<'t>]) -> Result<Vec<NodeId>> {
         let mut nodes = Vec::new();
-        items
-            .iter()
-            .try_for_each(|item| item.visit(&mut |value| Ok(nodes.extend(value.node())), &|| self.tracer.spend(1)))?;
+        items.iter().try_for_each(|item| item.visit(self.tracer, &mut |value| nodes.extend(value.node())))?;
         Ok(nodes)
     }
 }

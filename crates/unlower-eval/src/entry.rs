@@ -107,10 +107,7 @@ fn run<'t>(
     let buffers: Vec<Item<'t>> =
         arguments.iter().filter(|argument| matches!(argument, Item::Buffer(_))).cloned().collect();
     let results = site.call(function, arguments)?;
-    results
-        .iter()
-        .chain(&buffers)
-        .try_for_each(|item| item.visit(&mut |value| Ok(output(value)), &|| site.tracer.spend(1)))
+    results.iter().chain(&buffers).try_for_each(|item| item.visit(site.tracer, output))
 }
 
 /// The type of each tensor that `function` takes, with tuples flattened.

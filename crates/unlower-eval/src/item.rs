@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use unlower_ir::{AttrId, Context, DYNAMIC, Type, TypeId};
-use unlower_tensor::{Dtype, Error, Result, Shape, Ty, Value};
+use unlower_tensor::{Dtype, Error, Result, Shape, Tracer, Ty, Value};
 
 use crate::memory::Buffer;
 
@@ -43,18 +43,17 @@ impl<'t> Item<'t> {
         if let Self::List(items) = self { Ok(items) } else { Err(Error::invalid("expected a tuple or a list")) }
     }
 
-    /// Calls `each` with the values in it, in order. A list may hold one list many times, so `each` must spend steps.
-    pub fn visit(
-        &self,
-        each: &mut impl FnMut(&Value<'t>) -> Result<()>,
-        spend: &impl Fn() -> Result<()>,
-    ) -> Result<()> {
+    /// Calls `each` with the values in it, in order. A list may hold one list many times, so this spends steps.
+    pub fn visit(&self, tracer: &Tracer, each: &mut impl FnMut(&Value<'t>)) -> Result<()> {
         match self {
             Self::Tensor(value) | Self::Unshaped(value) => each(value),
-            Self::List(items) => items.iter().try_for_each(|item| spend().and_then(|()| item.visit(each, spend))),
+            Self::List(items) => {
+                items.iter().try_for_each(|item| tracer.spend(1).and_then(|()| item.visit(tracer, each)))?
+            }
             Self::Buffer(buffer) => each(&buffer.read()?),
-            Self::Attribute(_) | Self::Nothing => Ok(()),
+            Self::Attribute(_) | Self::Nothing => {}
         }
+        Ok(())
     }
 }
 

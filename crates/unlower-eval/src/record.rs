@@ -1,5 +1,6 @@
 //! The part of the walk that only recording has: steps, and what stands in for an op that has no mapping.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use hashbrown::HashMap;
@@ -32,13 +33,21 @@ pub struct Step {
     pub bytes: u64,
 }
 
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq)]
 pub(crate) struct Situation {
     op: (Symbol, AttrId, AttrId),
     result: TypeId,
     /// For each: its type in the graph and in the module, the first operand that is the same node, and whether it is uniform.
     operands: [Option<(*const Ty, TypeId, u8, bool)>; 3],
     is_in_loop: bool,
+}
+
+impl Hash for Situation {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let types =
+            self.operands.iter().flatten().fold(0usize, |total, operand| total.rotate_left(21) ^ operand.0.addr());
+        (self.op, self.result, types).hash(state);
+    }
 }
 
 /// `None` where the mapping depends on more than the situation.
@@ -179,7 +188,7 @@ impl<'t> Site<'t> {
     pub(crate) fn opaque_results(&mut self, class: Class) -> Result<Vec<Item<'t>>> {
         let (tracer, mut operands, mut buffers) = (self.tracer, Vec::new(), Vec::new());
         for item in self.operand_ids().iter().filter_map(|id| self.env[id.index()].as_ref()) {
-            item.visit(&mut |value| Ok(operands.push(value.clone())), &|| tracer.spend(1))?;
+            item.visit(tracer, &mut |value| operands.push(value.clone()))?;
             buffers.extend(if let Item::Buffer(buffer) = item { Some(Rc::clone(buffer)) } else { None });
         }
         let operands: Vec<&Value<'t>> = operands.iter().collect();

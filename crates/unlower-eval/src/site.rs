@@ -10,6 +10,9 @@ use crate::attribute::{Attr, sizes};
 use crate::item::{Item, concrete_type, dimensions_of, dtype_of};
 use crate::walk::Site;
 
+/// The number of one of an op's successors, and the arguments for it.
+type Jump<'t> = (usize, Vec<Item<'t>>);
+
 /// The meaning of one kind of op.
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
@@ -21,8 +24,8 @@ pub(crate) enum Rule {
     One(for<'t> fn(&mut Site<'t>) -> Result<Value<'t>>),
     /// It has any results. Those beyond the op's own are dropped.
     Many(for<'t> fn(&mut Site<'t>) -> Result<Vec<Item<'t>>>),
-    /// It ends a block, and gives the number of one of its successors and the arguments for it.
-    Branch(for<'t> fn(&mut Site<'t>) -> Result<(usize, Vec<Item<'t>>)>),
+    /// It ends a block, and chooses the next.
+    Branch(for<'t> fn(&mut Site<'t>) -> Result<Jump<'t>>),
     /// We know only what sort of work it is.
     Opaque(Class),
     /// It does nothing where it stands, as a parameter or a declaration.

@@ -75,6 +75,11 @@ impl Graph {
         (0..self.nodes.len()).map(NodeId::new)
     }
 
+    /// Whether any node is a [`Primitive::Constant`].
+    pub fn has_constants(&self) -> bool {
+        !self.constants.is_empty()
+    }
+
     /// Whether a node is a tensor that the input stores or names, rather than one that a mapping made up.
     pub fn is_stored(&self, id: NodeId) -> bool {
         matches!(self[id].primitive, Primitive::Constant(number) if matches!(self.constants[number as usize], Constant::Stored(_)))

@@ -134,7 +134,7 @@ pub(super) fn claim_guarded_gathers(scene: &mut Scene<'_>) {
 
 /// Work that only prepares an operand goes to the operator that uses it, and the rest makes operators of its own.
 pub(super) fn claim_rest(scene: &mut Scene<'_>) {
-    let (graph, first_plain) = (scene.graph, scene.found.len() as u32);
+    let (graph, first_plain, mut unplaced) = (scene.graph, scene.found.len() as u32, Vec::new());
     let mut users: Vec<Option<Users>> = vec![None; graph.ids().len()];
     for id in graph.ids().rev().filter(|&id| !is_leaf(&graph[id].primitive)) {
         if scene.is_free(id) {
@@ -143,7 +143,10 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
                 None => plain_form(scene, id).into_iter().for_each(|form| _ = scene.claim(form, id, [])),
             }
         }
-        let Some(owner) = scene.owners[id.index()] else { continue };
+        let Some(owner) = scene.owners[id.index()] else {
+            unplaced.extend(scene.is_live(id).then_some(id));
+            continue;
+        };
         for operand in &graph[id].operands {
             let known = &mut users[operand.index()];
             *known = Some(Users {
@@ -152,8 +155,8 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
             });
         }
     }
-    for id in graph.ids().filter(|&id| !is_leaf(&graph[id].primitive)) {
-        if let Some(operand) = scene.passed(id).filter(|_| scene.is_free(id)) {
+    for id in unplaced.into_iter().rev() {
+        if let Some(operand) = scene.passed(id) {
             scene.owners[id.index()] = scene.owners[operand.index()];
             if scene.is_free(id) && !graph[id].is_constant && graph[id].ty.count() > 1 {
                 let kind = if is_movement(&graph[id].primitive) { Kind::DataMovement } else { Kind::Elementwise };

@@ -37,8 +37,8 @@ struct Match {
 
 #[derive(Default)]
 struct Matcher {
-    /// By node: how much further a lane function that it is part of may go, and the size of the tensor that is reduced.
-    reach: Vec<(u8, u64)>,
+    /// By node: how much further a lane function that it is part of may go, and the logarithm of the size of the tensor that is reduced.
+    reach: Vec<(u8, u32)>,
     term: Term,
     known: HashMap<u64, Option<Function>>,
 }
@@ -60,7 +60,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) -> Vec<Softmax> {
         let inherited = || node.operands.iter().map(|operand| matcher.reach[operand.index()]).max().unwrap_or_default();
         matcher.reach[id.index()] = match node.primitive {
             _ if !scene.is_free(id) => continue,
-            Primitive::Reduce(..) => (REACH, scene.count(node.operands[0])),
+            Primitive::Reduce(..) => (REACH, scene.count(node.operands[0]).max(1).ilog2()),
             _ if is_movement(&node.primitive) => inherited(),
             _ if node.primitive.is_elementwise() => (inherited().0.saturating_sub(1), inherited().1),
             _ => continue,
@@ -68,7 +68,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) -> Vec<Softmax> {
         let (steps, size) = matcher.reach[id.index()];
         if steps > 0
             && matches!(node.primitive, Primitive::Binary(_))
-            && scene.resolution(id) >= size
+            && scene.resolution(id) >> size > 0
             && let Some(found) = matcher.longest(scene, id)
         {
             matcher.reach[id.index()].0 = 0;

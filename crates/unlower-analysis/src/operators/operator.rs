@@ -85,7 +85,7 @@ impl Fact {
 }
 
 /// What an operator is. Those that are the same share one.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Eq)]
 pub struct Form {
     /// What sort.
     pub kind: Kind,
@@ -95,6 +95,18 @@ pub struct Form {
     pub dims: Vec<(&'static str, Fact)>,
     /// Finer facts, such as which function it is.
     pub facts: Vec<(&'static str, Fact)>,
+}
+
+impl PartialEq for Form {
+    fn eq(&self, other: &Self) -> bool {
+        // Equal names are nearly always one string.
+        let same = |(own, other): (&(&str, Fact), &(&str, Fact))| {
+            own.1 == other.1 && (std::ptr::eq(own.0, other.0) || own.0 == other.0)
+        };
+        (self.kind, self.basis, self.dims.len(), self.facts.len())
+            == (other.kind, other.basis, other.dims.len(), other.facts.len())
+            && self.dims.iter().zip(&other.dims).chain(self.facts.iter().zip(&other.facts)).all(same)
+    }
 }
 
 /// The names follow from the rest, nearly always.

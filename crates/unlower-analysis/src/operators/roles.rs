@@ -4,9 +4,12 @@ use unlower_tensor::Primitive;
 
 use super::scene::{Scene, is_leaf};
 
-/// By node: whether its numbers flow into a result, rather than choosing, masking or turning others.
+/// For each constant node: whether its numbers flow into a result, rather than choosing, masking or turning others.
 pub(super) fn data_nodes(scene: &Scene<'_>) -> Vec<bool> {
     let graph = scene.graph;
+    if !graph.has_constants() && !scene.anchors().any(|id| graph[id].is_constant) {
+        return vec![true; graph.ids().len()];
+    }
     let (mut flows, mut is_used) = (vec![false; graph.ids().len()], vec![false; graph.ids().len()]);
     for id in graph.ids().rev().filter(|&id| scene.is_live(id)) {
         let node = &graph[id];

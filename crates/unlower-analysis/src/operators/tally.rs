@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 use unlower_eval::Recording;
-use unlower_tensor::NodeId;
+use unlower_tensor::{NodeId, Primitive};
 
 use super::scene::{Found, Scene, is_leaf};
 use super::{Kind, Operator};
@@ -20,6 +20,13 @@ struct Tally<'a> {
     operators: Vec<Operator>,
     /// By the number that the scene gave it: its place in that list, and that of the outermost one that it is or is in.
     places: Vec<[u32; 2]>,
+    /// By place: the arithmetic of its heaviest node.
+    most_flops: Vec<u64>,
+    /// By step.
+    has_node: Vec<bool>,
+    /// By node: the place of the last operator that has read it, and whether it is data that none has counted.
+    read_by: Vec<u32>,
+    is_new_weight: Vec<bool>,
 }
 
 /// The outermost operators, in the order of their results. `is_data` says which nodes carry data.
@@ -28,16 +35,23 @@ pub(super) fn finish(scene: &Scene<'_>, is_data: Vec<bool>, recording: &Recordin
     let whole_of = |own: &Found| own.whole.map_or(0, |whole| 1 + found[whole as usize].root.index() as u64);
     let mut order: Vec<(u64, u32)> =
         (0..).zip(found).map(|(number, own)| (whole_of(own) << 32 | own.root.index() as u64, number)).collect();
-    order.sort_unstable_by_key(|entry| entry.0);
+    // Each pattern's operators are in order already, which this sort makes use of.
+    order.sort_by_key(|entry| entry.0);
     let mut places = vec![[0; 2]; found.len()];
     for (place, &(.., number)) in (0..).zip(&order) {
         places[number as usize] =
             [place, found[number as usize].whole.map_or(place, |whole| places[whole as usize][0])];
     }
     let operators = order.iter().map(|&(.., number)| empty(scene, &found[number as usize], recording, runs)).collect();
-    let mut tally = Tally { scene, recording, runs, operators, places };
-    tally.add_ops();
-    tally.add_inputs(is_data);
+    let (most_flops, has_node, read_by) =
+        (vec![0; found.len()], vec![false; recording.steps.len()], vec![u32::MAX; scene.owners.len()]);
+    let mut tally =
+        Tally { scene, recording, runs, operators, places, most_flops, has_node, read_by, is_new_weight: is_data };
+    for (id, owner) in scene.graph.ids().zip(&scene.owners).filter_map(|(id, owner)| Some((id, (*owner)?))) {
+        tally.add_node(id);
+        tally.add_inputs(id, owner);
+    }
+    tally.add_ops_without_nodes();
     let Tally { mut operators, places, .. } = tally;
     for parts in
         order[order.partition_point(|entry| entry.0 >> 32 == 0)..].chunk_by(|a, b| a.0 >> 32 == b.0 >> 32).rev()
@@ -76,63 +90,64 @@ impl Tally<'_> {
         places.into_iter().take(count).map(|place| place as usize)
     }
 
-    fn add_ops(&mut self) {
-        let (graph, steps, mut most_flops) = (self.scene.graph, &self.recording.steps, vec![0; self.operators.len()]);
-        for id in graph.ids().filter(|id| self.scene.owners[id.index()].is_some()) {
-            let (origin, flops) = (graph[id].origin, graph.flops(id));
-            for place in self.holders(id) {
-                let (operator, op) = (&mut self.operators[place], steps[origin as usize].op);
-                operator.ops.push(op);
-                operator.cost.flops =
-                    operator.cost.flops.map(|sum| sum.saturating_add(flops.saturating_mul(self.runs.known(origin))));
-                if flops > most_flops[place] {
-                    (most_flops[place], operator.main_op) = (flops, op);
-                }
+    fn add_node(&mut self, id: NodeId) {
+        let (origin, flops) = (self.scene.graph[id].origin, self.scene.graph.flops(id));
+        let (op, total) = (self.recording.steps[origin as usize].op, flops.saturating_mul(self.runs.known(origin)));
+        self.has_node[origin as usize] = true;
+        for place in self.holders(id) {
+            let operator = &mut self.operators[place];
+            operator.ops.extend((operator.ops.last() != Some(&op)).then_some(op));
+            operator.cost.flops = operator.cost.flops.map(|sum| sum.saturating_add(total));
+            if flops > self.most_flops[place] {
+                (self.most_flops[place], operator.main_op) = (flops, op);
             }
-        }
-        // Ops that made no node of their own: calls, copies, and repeats of earlier work.
-        for (number, step) in steps.iter().enumerate() {
-            let Some(result) = step.result.filter(|result| graph[*result].origin as usize != number) else { continue };
-            self.holders(result).for_each(|place| self.operators[place].ops.push(step.op));
-        }
-        for operator in &mut self.operators {
-            operator.ops.sort_unstable();
-            operator.ops.dedup();
         }
     }
 
-    /// A weight counts as a parameter for its first user.
-    fn add_inputs(&mut self, mut is_new_weight: Vec<bool>) {
-        let (scene, graph) = (self.scene, self.scene.graph);
-        let whole_of = |id: NodeId| scene.owners[id.index()].map(|owner| self.places[owner as usize][1]);
-        // By node: the last operator that has read it.
-        let mut read_by: Vec<Option<u32>> = vec![None; scene.owners.len()];
-        for (id, whole) in graph.ids().filter_map(|id| Some((id, whole_of(id)?))) {
-            for (place, &operand) in graph[id].operands.iter().enumerate() {
-                if whole_of(operand) == Some(whole)
-                    || scene.uniform(operand).is_some()
-                    || read_by[operand.index()].replace(whole) == Some(whole)
-                {
-                    continue;
-                }
-                let operator = &mut self.operators[whole as usize];
-                // A lookup reads only the rows that it gives.
-                let root = || scene.owners[id.index()].map_or(id, |owner| scene.found[owner as usize].root);
-                let is_table =
-                    operator.kind == Kind::Gather && place == 0 && scene.count(operand) > scene.count(root());
-                let bytes = graph[if is_table { root() } else { operand }]
-                    .ty
-                    .bytes()
-                    .saturating_mul(self.runs.known(graph[id].origin));
-                // A loop hands its weights on to its body.
-                let handed_on =
-                    |&id: &NodeId| graph[id].operands.first().copied().filter(|_| is_leaf(&graph[id].primitive));
-                let stored =
-                    std::iter::successors(Some(operand), handed_on).take(DEEPEST_LOOPS).find(|&id| graph.is_stored(id));
-                let weight = stored.filter(|stored| std::mem::take(&mut is_new_weight[stored.index()]));
-                let parameters = weight.map_or(0, |weight| scene.count(weight));
-                operator.cost = operator.cost.plus(Cost { bytes: Some(bytes), parameters, ..Cost::ZERO });
+    /// What `id`, of operator number `owner`, reads from outside that. A weight is a parameter of its first user.
+    fn add_inputs(&mut self, id: NodeId, owner: u32) {
+        let (scene, graph, whole) = (self.scene, self.scene.graph, self.places[owner as usize][1]);
+        for (place, &operand) in graph[id].operands.iter().enumerate() {
+            let is_inside = scene.owners[operand.index()].is_some_and(|other| self.places[other as usize][1] == whole);
+            if is_inside
+                || scene.uniform(operand).is_some()
+                || std::mem::replace(&mut self.read_by[operand.index()], whole) == whole
+            {
+                continue;
             }
+            // A lookup reads only the rows that it gives.
+            let is_table =
+                place == 0 && graph[id].primitive == Primitive::Gather && scene.count(operand) > scene.count(id);
+            let bytes =
+                graph[if is_table { id } else { operand }].ty.bytes().saturating_mul(self.runs.known(graph[id].origin));
+            // A loop hands its weights on to its body.
+            let handed_on =
+                |&id: &NodeId| graph[id].operands.first().copied().filter(|_| is_leaf(&graph[id].primitive));
+            let stored =
+                std::iter::successors(Some(operand), handed_on).take(DEEPEST_LOOPS).find(|&id| graph.is_stored(id));
+            let weight = stored.filter(|stored| std::mem::take(&mut self.is_new_weight[stored.index()]));
+            let cost = &mut self.operators[whole as usize].cost;
+            *cost = cost.plus(Cost {
+                bytes: Some(bytes),
+                parameters: weight.map_or(0, |weight| scene.count(weight)),
+                ..Cost::ZERO
+            });
+        }
+    }
+
+    /// Calls, copies, and repeats of earlier work belong where their results do.
+    fn add_ops_without_nodes(&mut self) {
+        for number in 0..self.has_node.len() {
+            let Some(result) =
+                self.recording.steps.get(number).filter(|_| !self.has_node[number]).and_then(|step| step.result)
+            else {
+                continue;
+            };
+            self.holders(result).for_each(|place| self.operators[place].ops.push(self.recording.steps[number].op));
+        }
+        for operator in self.operators.iter_mut().filter(|operator| operator.ops.len() > 1) {
+            operator.ops.sort_unstable();
+            operator.ops.dedup();
         }
     }
 }

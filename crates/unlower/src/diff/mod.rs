@@ -22,6 +22,8 @@ use crate::report::{json_size, keep_within, label, short};
 
 const TEXT_LIMIT: usize = 120;
 
+type NodesByOp = BTreeMap<String, Vec<usize>>;
+
 /// Fields called `a` are about the first module, and those called `b` about the second.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct Diff {
@@ -86,7 +88,7 @@ struct LineEntry {
     line: u32,
     /// The nodes of each op that the line made.
     #[serde(flatten)]
-    ops: Pair<BTreeMap<String, Vec<usize>>>,
+    ops: Pair<NodesByOp>,
 }
 
 impl Analysis {
@@ -215,7 +217,7 @@ impl OperatorChanges {
 }
 
 fn lines(modules: [&Module; 2], sources: &[Sources<'_>; 2]) -> Vec<LineEntry> {
-    let mut lines: BTreeMap<(&[u8], u32), [BTreeMap<String, Vec<usize>>; 2]> = BTreeMap::new();
+    let mut lines: BTreeMap<(&[u8], u32), [NodesByOp; 2]> = BTreeMap::new();
     for (side, module) in modules.into_iter().enumerate() {
         for (op, position) in module.ops().filter_map(|op| Some((op, sources[side].line(op)?))) {
             lines.entry((&module.context[position.file], position.line)).or_default()[side]
@@ -224,7 +226,7 @@ fn lines(modules: [&Module; 2], sources: &[Sources<'_>; 2]) -> Vec<LineEntry> {
                 .push(op.index());
         }
     }
-    let differs = |[a, b]: &[BTreeMap<String, Vec<usize>>; 2]| {
+    let differs = |[a, b]: &[NodesByOp; 2]| {
         !a.iter().map(|(op, nodes)| (op, nodes.len())).eq(b.iter().map(|(op, nodes)| (op, nodes.len())))
     };
     lines

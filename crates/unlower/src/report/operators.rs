@@ -108,7 +108,7 @@ impl<'a> OperatorEntry<'a> {
             },
             facts: &operator.facts,
             cost: operator.cost.into(),
-            runs: (operator.runs != Some(1)).then(|| Count(operator.runs)),
+            runs: (operator.runs != Some(1)).then_some(Count(operator.runs)),
             source: sources.line(operator.main_op).map(|position| Source::of(&module.context, position)),
             parts: operator.parts.iter().map(|part| Self::of(module, sources, part)).collect(),
         }

@@ -124,8 +124,11 @@ fn graphviz_draws_every_op_and_operand_and_names_stay_text() {
         let edges = drawn["edges"].as_array().into_iter().flatten().filter(|edge| edge.get("style").is_none());
         assert_eq!(ops.len(), nodes.len());
         assert_eq!(edges.count(), nodes.iter().map(|node| node["operands"].as_array().unwrap().len()).sum::<usize>());
-        let texts = ops[0]["_ldraw_"].as_array().unwrap().iter().filter_map(|step| step.get("text"));
-        assert_eq!(texts.last(), Some(nodes[0].get("name").filter(|name| !name.is_null()).unwrap_or(&nodes[0]["op"])));
+        let mut texts = ops[0]["_ldraw_"].as_array().unwrap().iter().filter_map(|step| step.get("text"));
+        assert_eq!(
+            texts.next_back(),
+            Some(nodes[0].get("name").filter(|name| !name.is_null()).unwrap_or(&nodes[0]["op"]))
+        );
     }
 }
 

@@ -7,13 +7,13 @@ import os
 import sys
 from pathlib import Path
 
-FOLDER = Path(sys.argv[1])
-os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={FOLDER}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*")
+os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={sys.argv[1]}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*")
 
 import jax
 import jax.numpy as jnp
 from jax.experimental import pallas
 
+FOLDER = Path(sys.argv[1])
 SHAPE = jax.ShapeDtypeStruct((8, 128), jnp.float32)
 
 

@@ -18,10 +18,10 @@ impl Cost {
     /// Nothing.
     pub const ZERO: Self = Self { flops: Some(0), bytes: Some(0), parameters: 0 };
 
-    /// Both together.
+    /// Both together. Counts saturate on the way here, and one that has is not known.
     #[must_use]
     pub fn plus(self, other: Self) -> Self {
-        let sum = |own: Option<u64>, other: Option<u64>| Some(own?.saturating_add(other?));
+        let sum = |own: Option<u64>, other: Option<u64>| own?.checked_add(other?).filter(|&sum| sum < u64::MAX);
         Self {
             flops: sum(self.flops, other.flops),
             bytes: sum(self.bytes, other.bytes),

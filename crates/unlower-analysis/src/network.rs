@@ -45,6 +45,13 @@ impl Network {
         let is_open = |(number, step): (u32, &unlower_eval::Step)| runs.of(number).is_none() && step.flops > 0;
         let limitations = [
             unmapped(module, recording),
+            costs
+                .iter()
+                .copied()
+                .sum::<Cost>()
+                .flops
+                .is_none()
+                .then(|| "Some costs are over 2^64, and are left out.".to_owned()),
             recording
                 .failure
                 .as_ref()

@@ -225,7 +225,9 @@ impl<'t> Site<'t> {
                 }
             }
             (_, None) if self.tracer.is_recording() => Item::Unshaped(make(Ty::new(Dtype::UNKNOWN, &[])?)?),
-            (_, None) => return Err(Error::unsupported("an input that is not a ranked tensor or a number")),
+            (_, None) => {
+                return Err(Error::unsupported("an input that is no tensor of a known rank and at most 2^52 elements"));
+            }
         })
     }
 }

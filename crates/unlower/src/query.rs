@@ -151,7 +151,8 @@ fn fits(pattern: &str, text: &[u8]) -> bool {
 fn file_and_lines(place: &str) -> (&str, std::ops::RangeInclusive<u32>) {
     let split = place.rsplit_once(':').and_then(|(file, lines)| {
         let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
-        Some((file, first.parse().ok()?..=last.parse().ok()?))
+        let (first, last): (u32, u32) = (first.parse().ok()?, last.parse().ok()?);
+        Some((file, first.min(last)..=first.max(last)))
     });
     split.unwrap_or((place, 0..=u32::MAX))
 }
@@ -186,13 +187,15 @@ fn in_operators(analysis: &Analysis, name: &str) -> Result<Vec<bool>, Error> {
     let is_it = |operator: &&Operator| operator.kind.name() == name || operator.function() == Some(name);
     let chosen: Vec<&Operator> = match name.parse::<usize>() {
         Ok(index) => operators.get(index).into_iter().collect(),
-        Err(_) => {
-            operators.iter().flat_map(|operator| [operator].into_iter().chain(&operator.parts)).filter(is_it).collect()
-        }
+        Err(_) => operators.iter().flat_map(with_parts).filter(is_it).collect(),
     };
     if chosen.is_empty() && !Kind::ALL.iter().any(|kind| kind.name() == name) {
-        let mut names: Vec<&str> =
-            operators.iter().flat_map(|operator| [Some(operator.kind.name()), operator.function()]).flatten().collect();
+        let mut names: Vec<&str> = operators
+            .iter()
+            .flat_map(with_parts)
+            .flat_map(|operator| [Some(operator.kind.name()), operator.function()])
+            .flatten()
+            .collect();
         names.sort_unstable();
         names.dedup();
         return Err(Error::invalid_arguments(format!(
@@ -204,4 +207,8 @@ fn in_operators(analysis: &Analysis, name: &str) -> Result<Vec<bool>, Error> {
     }
     chosen.iter().flat_map(|operator| &operator.ops).for_each(|op| wanted[op.index()] = true);
     Ok(wanted)
+}
+
+fn with_parts(operator: &Operator) -> impl Iterator<Item = &Operator> {
+    [operator].into_iter().chain(&operator.parts)
 }

@@ -1,6 +1,7 @@
 //! Compares two modules: their graphs, whatever their values are called, and what they compute.
 
 mod digest;
+mod inputs;
 mod matching;
 mod run;
 
@@ -8,7 +9,7 @@ use unlower_ir::{Module, OpId};
 
 pub use self::digest::Digest;
 use self::matching::Partners;
-pub use self::run::{Difference, Outcome, Run, run};
+pub use self::run::{Difference, Outcome, Run, Severity, run};
 
 /// How an op differs from its partner. The first that holds is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +67,15 @@ impl<'m> Comparison<'m> {
             .map(|op| Edit { change: Change::Added, ops: [None, Some(op)] });
         let edits = modules[0].ops().filter_map(edit).chain(added).collect();
         Self { digests, partners, edits }
+    }
+
+    /// How many constants have a partner of their type.
+    pub fn paired_constants(&self) -> usize {
+        let [a, b] = &self.digests;
+        a.module
+            .ops()
+            .filter(|&op| a.data(op) != 0 && self.partner(op).is_some_and(|partner| a.local(op) == b.local(partner)))
+            .count()
     }
 
     /// The partner of an op of the first module.

@@ -6,11 +6,11 @@
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use unlower_eval::{Failure, Interface, entry_points, evaluate, input_types, record};
+use unlower_eval::{Failure, Interface, entry_points, evaluate, input_types};
 use unlower_ir::{Module, OpId, Type, ValueId};
-use unlower_tensor::{Dtype, Primitive, Tensor, Ty};
+use unlower_tensor::{Dtype, Tensor, Ty};
 
-use super::digest::hash;
+use super::inputs::{Inputs, NARROW, WIDE};
 use super::{Change, Comparison, align};
 use crate::Operator;
 
@@ -18,8 +18,8 @@ use crate::Operator;
 const LARGEST_KEPT: usize = 1 << 22;
 const MOST_KEPT: usize = 1 << 26;
 const LARGEST_INPUT: usize = 1 << 28;
-/// Integer inputs stay below this, unless they index a table.
-const SMALL_INTEGERS: usize = 4;
+/// A larger module is not run again on wider inputs.
+const MOST_FLOPS_RUN_TWICE: u64 = 1 << 30;
 
 /// How to run.
 #[derive(Clone, Copy)]
@@ -41,8 +41,19 @@ pub struct Difference {
     pub numbers: [f64; 2],
     /// How far apart they are.
     pub distance: f64,
-    /// Whether any element differs by more than rounding explains. This is then the furthest of those.
-    pub is_significant: bool,
+    /// The greatest of any element. This is the furthest of those that have it.
+    pub severity: Severity,
+}
+
+/// What a difference means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// There is none, or rounding explains it.
+    Rounding,
+    /// In a narrow float type: more than a unit or two in the last place, which rounding may yet add up to.
+    Unclear,
+    /// The programs differ.
+    Real,
 }
 
 /// What two runs showed.
@@ -62,8 +73,8 @@ pub enum Outcome {
         outputs: Vec<(Rc<Ty>, Option<Difference>)>,
         /// The first ops whose results differ, in the first module's order. A large constant's numbers are not compared.
         first: Option<([OpId; 2], Option<Difference>)>,
-        /// Whether most elements of the outputs were NaN or undefined, so that agreement shows little.
-        is_vacuous: bool,
+        /// An output that is nearly all NaN or undefined, so that its agreement shows little.
+        vacuous: Option<usize>,
     },
 }
 
@@ -109,14 +120,45 @@ pub fn run(comparison: &Comparison<'_>, operators: [&[Operator]; 2], run: Run) -
     if types[0].iter().map(|ty| ty.count()).fold(0, usize::saturating_add) > LARGEST_INPUT {
         return Outcome::Incomparable("their inputs are over the limit on elements (2^28)".to_owned());
     }
-    let (integers, mut traces, mut outputs) =
-        (integer_limit(modules[0], first, run), [Trace::default(), Trace::default()], Vec::new());
+    let inputs = Inputs::of(modules[0], first, run.dynamic_size, run.seed);
+    let round = |spread| {
+        compare(comparison, operators, functions, [0, 1].map(|side| inputs.make(&types[side], spread)), run.steps)
+    };
+    let outcome = round(NARROW);
+    let is_worth_more =
+        outcome.severity().is_some_and(|severity| severity < Severity::Real) && inputs.flops <= MOST_FLOPS_RUN_TWICE;
+    let wider = (is_worth_more && inputs.can_spread(&types[0])).then(|| round(WIDE));
+    wider.filter(|wider| wider.severity() == Some(Severity::Real)).unwrap_or(outcome)
+}
+
+impl Outcome {
+    /// That of the output that differs most; `None` unless both ended.
+    pub fn severity(&self) -> Option<Severity> {
+        let Self::Compared { outputs, .. } = self else { return None };
+        Some(
+            outputs
+                .iter()
+                .filter_map(|output| output.1)
+                .map(|found| found.severity)
+                .max()
+                .unwrap_or(Severity::Rounding),
+        )
+    }
+}
+
+fn compare(
+    comparison: &Comparison<'_>,
+    operators: [&[Operator]; 2],
+    functions: [OpId; 2],
+    inputs: [Vec<Tensor>; 2],
+    steps: u64,
+) -> Outcome {
+    let (mut traces, mut outputs) = ([Trace::default(), Trace::default()], Vec::new());
     for (side, trace) in traces.iter_mut().enumerate() {
-        let inputs: Vec<Tensor> =
-            (0..).zip(&types[side]).filter_map(|(number, ty)| input(ty, hash((run.seed, number)), integers)).collect();
-        let observer = Box::new(|op, _: ValueId, tensor: &Tensor| trace.keep(op, tensor));
-        match evaluate(modules[side], functions[side], &inputs, run.steps, Some(observer)) {
-            Ok(found) => outputs.push(without_unwritten_buffers(modules[side], functions[side], &inputs, found)),
+        let (module, observer) =
+            (comparison.digests[side].module, Box::new(|op, _: ValueId, tensor: &Tensor| trace.keep(op, tensor)));
+        match evaluate(module, functions[side], &inputs[side], steps, Some(observer)) {
+            Ok(found) => outputs.push(without_unwritten_buffers(module, functions[side], &inputs[side], found)),
             Err(failure) => return Outcome::Failed { side, failure },
         }
     }
@@ -124,14 +166,16 @@ pub fn run(comparison: &Comparison<'_>, operators: [&[Operator]; 2], run: Run) -
     if let Some(reason) = mismatch("output", &types[0], &types[1]) {
         return Outcome::Incomparable(reason);
     }
-    let says_nothing = |output: &Tensor| {
-        (0..output.ty().count())
-            .filter(|&at| output.number(at).is_nan() || output.number(at) == 0.0 && output.bound(at).is_infinite())
-            .count()
+    if types[0].iter().all(|ty| ty.count() == 0) {
+        return Outcome::Incomparable("they give no elements".to_owned());
+    }
+    let is_vacuous = |output: &Tensor| {
+        let says_nothing =
+            |&at: &usize| output.number(at).is_nan() || output.number(at) == 0.0 && output.bound(at).is_infinite();
+        10 * (0..output.ty().count()).filter(says_nothing).count() > 9 * output.ty().count()
     };
     Outcome::Compared {
-        is_vacuous: 2 * outputs[0].iter().map(says_nothing).sum::<usize>()
-            >= types[0].iter().map(|ty| ty.count()).sum(),
+        vacuous: outputs[0].iter().position(is_vacuous),
         outputs: outputs[0]
             .iter()
             .zip(&outputs[1])
@@ -174,28 +218,6 @@ fn mismatch(what: &str, first: &[Rc<Ty>], second: &[Rc<Ty>]) -> Option<String> {
     Some(format!("{what} {number} is {a} in one and {b} in the other"))
 }
 
-/// The length of the shortest table that the inputs index, so that tokens cover a vocabulary and stay within it.
-fn integer_limit(module: &Module, function: OpId, run: Run) -> usize {
-    let graph = record(module, &[function], run.dynamic_size).graph;
-    let lookups = graph.ids().map(|id| &graph[id]).filter(|node| node.primitive == Primitive::Gather);
-    let lengths = lookups.flat_map(|node| node.operands[1..].iter().zip(&graph[node.operands[0]].ty.shape));
-    lengths
-        .filter(|(index, length)| !graph[**index].is_constant && **length > 1)
-        .map(|(_, &length)| length)
-        .min()
-        .unwrap_or(SMALL_INTEGERS)
-}
-
-/// Floats are multiples of 1/128 in (-1, 1), which every type of 16 bits or more holds exactly.
-fn input(ty: &Rc<Ty>, seed: u64, integers: usize) -> Option<Tensor> {
-    let number = |index: usize| match (ty.dtype, hash((seed, index))) {
-        (Dtype::Float(_), random) => ((random % 255) as f64 - 127.0) / 128.0,
-        (Dtype::Bool, random) => (random % 2) as f64,
-        (_, random) => (random % integers as u64) as f64,
-    };
-    Tensor::from_numbers(Rc::clone(ty), (0..ty.count()).map(number)).ok()
-}
-
 /// `None` if they have no elements, or different numbers of them. `in_any_order` compares them sorted.
 fn difference([a, b]: [&Tensor; 2], in_any_order: bool) -> Option<Difference> {
     let count = Some(a.ty().count()).filter(|&count| count == b.ty().count())?;
@@ -215,13 +237,23 @@ fn difference([a, b]: [&Tensor; 2], in_any_order: bool) -> Option<Difference> {
     });
     let at = |(index, other): (usize, usize)| {
         let (numbers, distance) = ([a.number(index), b.number(other)], a.distance(index, b, other));
-        let cap = precision
-            .map_or(0.0, |bits| 0.5f64.powf(f64::from(bits) / 2.0) * (typical + numbers[0].abs().min(f64::MAX)));
-        Difference { index, numbers, distance, is_significant: distance > (a.bound(index) + b.bound(other)).min(cap) }
+        let (bound, scale) = (a.bound(index) + b.bound(other), typical + numbers[0].abs().min(f64::MAX));
+        let [near, far] = precision
+            .map_or([0; 2], |bits| [(bits / 2).max(bits.min(13) - 1), bits / 2])
+            .map(|bits| 0.5f64.powi(bits as i32) * scale);
+        let severity = match precision {
+            _ if distance == 0.0 => Severity::Rounding,
+            Some(_) if distance <= bound.min(near) => Severity::Rounding,
+            Some(_) if distance <= bound.min(far) => Severity::Unclear,
+            _ => Severity::Real,
+        };
+        Difference { index, numbers, distance, severity }
     };
-    first.into_iter().zip(second).map(at).reduce(|best, next| {
-        if (next.is_significant, next.distance) > (best.is_significant, best.distance) { next } else { best }
-    })
+    first
+        .into_iter()
+        .zip(second)
+        .map(at)
+        .reduce(|best, next| if (next.severity, next.distance) > (best.severity, best.distance) { next } else { best })
 }
 
 /// Ops are compared with their partners. Across lowering levels few have one, and operators are compared instead.
@@ -242,14 +274,12 @@ fn first_difference(
         let Some(values) = first.get(op).zip(second.get(partner)) else {
             return (is_same_level && reweighted.contains(&op)).then_some(([op, partner], None));
         };
-        let found = difference(values.into(), false).filter(|found| found.is_significant)?;
+        let found = difference(values.into(), false).filter(|found| found.severity > Severity::Rounding)?;
         // The other module may have the same numbers a little earlier or later, or in another layout.
         let is_elsewhere = || {
-            second
-                .values
-                .values()
-                .flatten()
-                .any(|other| difference([values.0, other], true).is_some_and(|found| !found.is_significant))
+            second.values.values().flatten().any(|other| {
+                difference([values.0, other], true).is_some_and(|found| found.severity == Severity::Rounding)
+            })
         };
         (is_same_level || !is_elsewhere()).then(|| {
             ([op, partner], Some(if is_same_level { found } else { difference(values.into(), true).unwrap_or(found) }))

@@ -1,7 +1,7 @@
 //! Chains of elementwise work on one tensor, named by running them.
 
 use hashbrown::HashMap;
-use unlower_tensor::{Dtype, NodeId, Primitive, Unary};
+use unlower_tensor::{Binary, Dtype, NodeId, Primitive, Unary};
 
 use super::scene::Scene;
 use super::term::{Members, Term};
@@ -55,7 +55,7 @@ const PIECEWISE: [(&str, Function); 6] = [
 ];
 
 /// The function that has these values at [`POINTS`], and its slope if it is a leaky ReLU.
-fn name(values: &[f64]) -> Option<(&'static str, Option<f64>)> {
+fn name(values: &[f64], is_clamped: bool) -> Option<(&'static str, Option<f64>)> {
     let fits = |function: &dyn Fn(f64) -> f64, points: usize, slack: f64| {
         POINTS
             .iter()
@@ -66,7 +66,9 @@ fn name(values: &[f64]) -> Option<(&'static str, Option<f64>)> {
     let piecewise = PIECEWISE.iter().find(|(_, function)| fits(function, POINTS.len(), 0.0));
     let slope = -values[0];
     let is_leaky = || slope > 0.0 && slope < 0.9 && fits(&|x| x.max(slope * x), POINTS.len(), 0.0);
-    let named = piecewise.or_else(|| SMOOTH.iter().find(|(_, function)| fits(function, NEAR, 1.0)));
+    let named = piecewise.or_else(|| {
+        SMOOTH.iter().find(|(_, function)| fits(function, if is_clamped { POINTS.len() } else { NEAR }, 1.0))
+    });
     named.map(|(name, _)| (*name, None)).or_else(|| is_leaky().then_some(("leaky_relu", Some(slope))))
 }
 
@@ -83,11 +85,14 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) {
             continue;
         }
         let (mut best, mut cuts) = (None, 0);
+        // A clamp after a function is no part of it, even if it lies far out.
+        let is_clamped = matches!(graph[root].primitive, Primitive::Binary(Binary::Min | Binary::Max));
         term.restart(scene, root);
         while cuts < MOST_CUTS && term.grow(scene, LARGEST_TERM, false) {
             let Some(cut) = term.only_input() else { continue };
-            let named =
-                *known.entry(term.key(scene, cut)).or_insert_with(|| name(&term.run(scene, cut, &POINTS, &[])?));
+            let named = *known
+                .entry(term.key(scene, cut))
+                .or_insert_with(|| name(&term.run(scene, cut, &POINTS, &[])?, is_clamped));
             best = named.map(|named| (named, term.members().collect::<Members>())).or(best);
             cuts += 1;
         }

@@ -1,6 +1,6 @@
 //! Attention: a softmax of one matmul's rows, over which a second matmul sums.
 
-use unlower_tensor::{Binary, NodeId, Primitive, row_major_strides};
+use unlower_tensor::{Binary, NodeId, Primitive, Unary, row_major_strides};
 
 use super::contractions::Product;
 use super::lanes::Softmax;
@@ -35,7 +35,14 @@ pub(super) fn claim_all(scene: &mut Scene<'_>, softmaxes: &[Softmax]) {
                 scene.owners[weights.index()].filter(|&number| scene.found[number as usize].whole.is_none())?;
             Some((number, scores(scene, softmax.input, softmax.lanes[1].clone(), 0)?, value_dim))
         });
-        if let Some((softmax, scores, value_dim)) = found {
+        // With weights for both keys and values, it is two dense layers.
+        let has_weights = |matmul: NodeId| {
+            scene.graph[matmul].operands.iter().any(|&operand| scene.graph[operand].is_constant)
+                && !scene.graph[matmul].is_constant
+        };
+        if let Some((softmax, scores, value_dim)) =
+            found.filter(|(_, scores, _)| !(has_weights(id) && has_weights(scores.matmul)))
+        {
             claim(scene, scores, softmax, (id, mixing), value_dim);
         }
     }
@@ -52,11 +59,24 @@ fn scores(scene: &Scene<'_>, id: NodeId, keys: Layout, depth: usize) -> Option<S
         return Some(Scores { matmul: id, product, queries, between: Members::new() });
     }
     let node = &scene.graph[id];
-    let carries_scores = |&&operand: &&NodeId| {
-        scene.resolution(operand) == scene.resolution(id) && scene.graph[operand].ty.dtype.is_float()
+    // Scores may be scaled, capped, biased and masked.
+    let is_low = |operand: NodeId| scene.uniform(operand).is_some_and(|number| number < -1e3);
+    let ways = match (&node.primitive, &node.operands[..]) {
+        (Primitive::Unary(Unary::Neg | Unary::Tanh), &[only]) => [Some(only), None],
+        (Primitive::Binary(Binary::Add | Binary::Mul), &[a, b]) | (Primitive::Select, &[_, a, b])
+            if scene.base(a) != scene.base(b) =>
+        {
+            [Some(a), Some(b)]
+        }
+        (Primitive::Binary(Binary::Sub | Binary::Div), &[a, _]) => [Some(a), None],
+        (Primitive::Binary(Binary::Max), &[a, low] | &[low, a]) if is_low(low) => [Some(a), None],
+        _ => return None,
     };
-    let mut ways = node.operands.iter().filter(|_| node.primitive.is_elementwise()).filter(carries_scores);
-    let mut found = ways.find_map(|&operand| scores(scene, operand, keys.clone(), depth + 1))?;
+    let is_gate = node.primitive == Primitive::Binary(Binary::Mul)
+        && node.operands.iter().all(|&operand| scene.resolution(operand) == scene.resolution(id));
+    let mut ways =
+        ways.into_iter().flatten().filter(|&operand| scene.resolution(operand) == scene.resolution(id) && !is_gate);
+    let mut found = ways.find_map(|operand| scores(scene, operand, keys.clone(), depth + 1))?;
     found.between.push(id);
     Some(found)
 }
@@ -67,6 +87,7 @@ fn scaling(scene: &Scene<'_>, id: NodeId) -> Option<(NodeId, f64)> {
         (Primitive::Binary(Binary::Mul), &[a, b]) => {
             scene.uniform(b).map(|factor| (a, factor)).or_else(|| Some((b, scene.uniform(a)?)))
         }
+        (Primitive::Unary(Unary::Neg), &[a]) => Some((a, -1.0)),
         (Primitive::Binary(Binary::Div), &[a, b]) => Some((a, 1.0 / scene.uniform(b)?)),
         _ => None,
     }
@@ -79,7 +100,7 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         |&id: &NodeId| scene.is_free(id) && scene.only_user(id).is_some() && scaling(scene, id).is_some();
     let before: Members =
         graph[matmul].operands.iter().map(|&operand| scene.base(operand)).filter(is_own_scaling).collect();
-    let is_linear = |id: &&NodeId| !matches!(graph[**id].primitive, Primitive::Unary(_));
+    let is_linear = |id: &&NodeId| graph[**id].primitive != Primitive::Unary(Unary::Tanh);
     let scale: f64 = between
         .iter()
         .take_while(is_linear)
@@ -98,7 +119,7 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         );
     }
     let (rows, keys) = if queries == 0 { (product.m, product.n) } else { (product.n, product.m) };
-    let split = split_heads(scene, matmul, product, queries).or_else(|| split_by_axes(scene, matmul, rows));
+    let split = split_heads(scene, matmul, product, queries).or_else(|| split_by_axes(scene, matmul, queries, rows));
     let [batch, heads, rows] = split.unwrap_or([product.batch, 1, rows]);
     let dims = [
         ("batch", batch),
@@ -121,6 +142,7 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         [scene.claim(product.form(Basis::Read), matmul, []), softmax, scene.claim(mixing.form(Basis::Read), root, [])];
     let whole = scene.claim(form, root, between.into_iter().chain(before));
     parts.into_iter().for_each(|part| scene.found[part as usize].whole = Some(whole));
+    masks.retain(|&(_, mask)| !is_learned(scene, mask, 0));
     scene.helpers.extend(masks);
 }
 
@@ -161,9 +183,27 @@ fn split_heads(scene: &Scene<'_>, matmul: NodeId, product: Product, queries: usi
     None
 }
 
-/// The same by custom: the batch is the first of several batch axes.
-fn split_by_axes(scene: &Scene<'_>, matmul: NodeId, rows: usize) -> Option<[usize; 3]> {
-    let Primitive::Matmul { batch: axes @ 2.., .. } = scene.graph[matmul].primitive else { return None };
-    let shape = &scene.graph[matmul].ty.shape;
-    Some([shape[0], shape[1..usize::from(axes)].iter().product(), rows])
+/// The same by custom: the batch is the first of several batch axes. Heads that share their keys are an axis of the
+/// queries, which lies just inside that of the other heads.
+fn split_by_axes(scene: &Scene<'_>, matmul: NodeId, queries: usize, rows: usize) -> Option<[usize; 3]> {
+    let Primitive::Matmul { batch: axes @ 2.., contracted } = scene.graph[matmul].primitive else { return None };
+    let (operand, axes, contracted) =
+        (scene.graph[matmul].operands[queries], usize::from(axes), usize::from(contracted));
+    let shape = &scene.graph[operand].ty.shape;
+    let free = if queries == 0 { axes..shape.len() - contracted } else { axes + contracted..shape.len() };
+    let mode =
+        |axis: usize| scene.resolve(operand, Layout::of_axes(shape, |other| other == axis)).1.modes().first().copied();
+    let is_group = |&axis: &usize| {
+        mode(axis).zip(mode(axes - 1)).is_some_and(|(own, heads)| own.size * own.stride == heads.stride)
+    };
+    let group = free.clone().filter(|_| free.len() > 1).find(is_group).map_or(1, |axis| shape[axis].max(1));
+    Some([shape[0], shape[1..axes].iter().product::<usize>() * group, rows / group])
+}
+
+/// Whether what is added to the scores comes from a table, as a relative position bias does.
+fn is_learned(scene: &Scene<'_>, id: NodeId, depth: usize) -> bool {
+    let node = &scene.graph[scene.base(id)];
+    let has_learned_part = || node.operands.iter().any(|&operand| is_learned(scene, operand, depth + 1));
+    node.ty.dtype.is_float()
+        && (node.primitive == Primitive::Gather || depth < 3 && node.primitive.is_elementwise() && has_learned_part())
 }

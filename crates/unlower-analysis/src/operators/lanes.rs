@@ -27,6 +27,7 @@ struct Match {
     members: Members,
     parameters: usize,
     largest_parameter: u64,
+    reduces_batch: bool,
     root: NodeId,
     /// The places of `root` in one lane.
     lane: Layout,
@@ -114,6 +115,7 @@ impl Matcher {
                 members: term.members().collect(),
                 parameters: term.parameters(cut).count(),
                 largest_parameter: term.parameters(cut).map(|parameter| scene.count(parameter)).max().unwrap_or(0),
+                reduces_batch: term.reduces_batch,
                 root,
                 lane: term.lane.clone()?,
                 input,
@@ -138,8 +140,7 @@ impl Match {
 
     fn form(&self, scene: &Scene<'_>) -> Form {
         let (count, size) = (scene.count(self.root), self.lane.count());
-        let spans_batch =
-            size < count && self.lane.modes().first().is_some_and(|outer| (outer.size * outer.stride) as u64 == count);
+        let spans_batch = size < count && self.reduces_batch;
         let kind = match self.function {
             Function::Softmax { .. } => Kind::Softmax,
             Function::Norm { is_centred: false, .. } => Kind::RmsNorm,
@@ -214,7 +215,10 @@ fn name(scene: &Scene<'_>, term: &Term, cut: Cut) -> Option<Function> {
     let trials = [(0.5, 1.0), (1.5, -1.7), (4.0, 0.2), (1e-5, 0.0)]
         .map(|(scale, shift)| Trial::run(scene, term, cut, scale, shift));
     let trials: Vec<Trial> = trials.into_iter().collect::<Option<_>>()?;
-    let softmax = [false, true].into_iter().find(|&is_log| trials.iter().all(|trial| trial.is_softmax(is_log)));
+    // Only a lane of very small powers shows a constant that is added to their sum.
+    let low = Trial::run(scene, term, cut, 1.0, -30.0)?;
+    let softmax =
+        [false, true].into_iter().find(|&is_log| trials.iter().chain([&low]).all(|trial| trial.is_softmax(is_log)));
     softmax
         .map(|is_log| Function::Softmax { is_log })
         .or_else(|| [true, false].into_iter().find_map(|is_centred| norm(&trials, is_centred)))

@@ -74,7 +74,7 @@ fn empty(scene: &Scene<'_>, Found { form, root, whole }: &Found, recording: &Rec
         last_op: op,
         cost: Cost {
             flops: (form.kind != Kind::Unknown).then_some(0),
-            bytes: whole.is_none().then_some(bytes),
+            bytes: (whole.is_none() && bytes < u64::MAX).then_some(bytes),
             parameters: 0,
         },
         runs: runs.of(root.origin),
@@ -97,7 +97,7 @@ impl Tally<'_> {
         for place in self.holders(id) {
             let operator = &mut self.operators[place];
             operator.ops.extend((operator.ops.last() != Some(&op)).then_some(op));
-            operator.cost.flops = operator.cost.flops.map(|sum| sum.saturating_add(total));
+            operator.cost = operator.cost.plus(Cost { flops: Some(total), ..Cost::ZERO });
             if flops > self.most_flops[place] {
                 (self.most_flops[place], operator.main_op) = (flops, op);
             }

@@ -44,6 +44,8 @@ pub(super) struct Term {
     merged: Vec<NodeId>,
     /// The places of the root that make up one lane, once there is a reduction.
     pub lane: Option<Layout>,
+    /// Whether a reduction takes the first axis: with others, or as one of two.
+    pub reduces_batch: bool,
 }
 
 /// The entry through which a term gets its input.
@@ -56,7 +58,7 @@ impl Term {
         self.layouts.clear();
         [&mut self.open, &mut self.expanded].into_iter().for_each(Vec::clear);
         self.merged.clear();
-        self.lane = None;
+        (self.lane, self.reduces_batch) = (None, false);
         self.layouts.push(scene.whole(root));
         self.add(scene, root, 0, false);
     }
@@ -129,7 +131,7 @@ impl Term {
     /// What is reduced, and where each place's own element of the lane is in that. Compilers reduce in stages.
     fn reduction(&mut self, scene: &Scene<'_>, mut node: NodeId, op: Binary, layout: u16) -> Option<(NodeId, u16)> {
         let (graph, mut kept, mut lane) = (scene.graph, self.layouts[usize::from(layout)].clone(), Layout::default());
-        let first_merged = self.merged.len();
+        let (first_merged, mut reduces_batch) = (self.merged.len(), false);
         while lane.count() < kept.repeats() && scene.look(1) {
             node = std::iter::successors(Some(node), |&id| {
                 (graph[id].primitive == Primitive::Reshape).then(|| graph[id].operands[0])
@@ -155,6 +157,8 @@ impl Term {
                 node = graph[node].operands[0];
             }
             let shape = &graph[node].ty.shape;
+            let is_staged = lane.count() > 1;
+            reduces_batch |= axes.contains(0) && (is_staged || axes.iter().nth(1).is_some() || shape.len() == 2);
             let rest = Layout::of_axes(shape, |axis| !axes.contains(axis));
             (kept, lane) = (
                 kept.through(&rest)?,
@@ -168,7 +172,7 @@ impl Term {
             self.merged.truncate(first_merged);
             return None;
         };
-        self.lane = Some(places);
+        (self.lane, self.reduces_batch) = (Some(places), reduces_batch);
         Some((node, self.intern(layout)))
     }
 

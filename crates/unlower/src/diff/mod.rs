@@ -33,6 +33,8 @@ pub(crate) struct Diff {
     same_structure: bool,
     /// Whether the constants that both have hold the same numbers.
     same_weights: bool,
+    /// How many constants both have. Across lowering levels there may be none.
+    paired_constants: usize,
     /// How many ops each kind of change has.
     counts: BTreeMap<&'static str, usize>,
     changes: Vec<ChangeEntry>,
@@ -120,6 +122,7 @@ impl Diff {
             schema: "unlower.diff/1",
             same_structure: comparison.edits.iter().all(|edit| edit.change == Change::Weights),
             same_weights: !counts.contains_key("weights"),
+            paired_constants: comparison.paired_constants(),
             operators: OperatorChanges::of(modules, operators),
             lines: if changes.is_empty() { Vec::new() } else { lines(modules, &sources) },
             run: options

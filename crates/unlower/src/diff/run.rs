@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use unlower_analysis::diff::{self, Comparison, Difference, Outcome, Run};
+use unlower_analysis::diff::{self, Comparison, Difference, Outcome, Run, Severity};
 use unlower_analysis::{Operator, Sources};
 use unlower_ir::OpId;
 
@@ -110,7 +110,9 @@ impl RunEntry {
             dynamic_size: dynamic_size.unwrap_or(DEFAULT_DYNAMIC_SIZE),
             steps: options.steps.unwrap_or(DEFAULT_STEPS),
         };
-        let (outputs, first, is_vacuous) = match diff::run(comparison, operators, run) {
+        let outcome = diff::run(comparison, operators, run);
+        let severity = outcome.severity();
+        let (outputs, first, vacuous) = match outcome {
             Outcome::Failed { side, failure } => {
                 return unknown(format!(
                     "{} cannot be run: {}: {}",
@@ -120,13 +122,13 @@ impl RunEntry {
                 ));
             }
             Outcome::Incomparable(reason) => return unknown(reason),
-            Outcome::Compared { outputs, first, is_vacuous } => (outputs, first, is_vacuous),
+            Outcome::Compared { outputs, first, vacuous } => (outputs, first, vacuous),
         };
         let output =
             |(index, (ty, furthest)): (usize, &(std::rc::Rc<unlower_tensor::Ty>, Option<Difference>))| Output {
                 index,
                 ty: ty.to_string(),
-                equal: furthest.is_none_or(|furthest| !furthest.is_significant),
+                equal: furthest.is_none_or(|furthest| furthest.severity == Severity::Rounding),
                 element: furthest.map(Element::from),
             };
         let mut outputs: Vec<Output> = outputs.iter().enumerate().map(output).collect();
@@ -139,12 +141,15 @@ impl RunEntry {
                 .map(|operator| label(modules[0], operator)),
             element: element.map(Element::from),
         });
-        let (verdict, reason) = match outputs.iter().all(|output| output.equal) {
-            true if is_vacuous => {
-                ("unknown", Some("on these inputs, most of what they give is NaN or undefined".to_owned()))
+        let (verdict, reason) = match (severity, vacuous) {
+            (Some(Severity::Real), _) => ("different", None),
+            (Some(Severity::Unclear), _) => {
+                ("unknown", Some("they differ, but rounding in so narrow a type might explain it".to_owned()))
             }
-            true => ("equal", None),
-            false => ("different", None),
+            (_, Some(output)) => {
+                ("unknown", Some(format!("they agree, but on these inputs output {output} is NaN or undefined")))
+            }
+            _ => ("equal", None),
         };
         Self { verdict, reason, first_difference, outputs }
     }

@@ -66,6 +66,9 @@ fn write_run(out: &mut Formatter<'_>, run: &RunEntry) -> Result {
         .fold(0.0, f64::max);
     let verdict = match &run.reason {
         Some(reason) => format!("not known: {reason}"),
+        None if run.verdict == "equal" && furthest == 0.0 => {
+            format!("equal on the same inputs: {}, exactly", counted(run.outputs.len(), "output"))
+        }
         None if run.verdict == "equal" => {
             format!("equal on the same inputs: {}, at most {furthest:.1e} apart", counted(run.outputs.len(), "output"))
         }
@@ -96,17 +99,21 @@ impl fmt::Display for Diff {
             "Structure",
             with_commas(if self.same_structure { vec!["the same".to_owned()] } else { counts.collect() }),
         )?;
-        let same = if self.same_structure { "the same" } else { "the same, in the constants that pair up" };
+        let same = match self.paired_constants {
+            _ if self.same_structure => "the same".to_owned(),
+            0 => "not compared, since no constants pair up".to_owned(),
+            count => format!("the same in the {} that both have", counted(count, "constant")),
+        };
         field(
             out,
             "Weights",
             [self
                 .counts
                 .get("weights")
-                .map_or_else(|| same.to_owned(), |&count| format!("other numbers in {}", counted(count, "constant")))],
+                .map_or(same, |&count| format!("other numbers in {}", counted(count, "constant")))],
         )?;
         let operators = &self.operators;
-        if !self.same_structure {
+        if !self.same_structure || operators.removed.len() + operators.added.len() > 0 {
             field(
                 out,
                 "Operators",

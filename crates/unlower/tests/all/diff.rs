@@ -94,6 +94,30 @@ fn what_xla_optimised_computes_the_same_and_pairs_by_source_line() {
 }
 
 #[test]
+fn inputs_cover_each_table_and_reach_far_clamps() {
+    let lookups = |last: f64| {
+        let gather = |ids: &str, rows: &str, count: usize| {
+            format!(
+                "%table_{ids} = arith.constant dense<[[{rows}]]> : tensor<1x{count}x1xf32>
+                 %of_{ids} = tosa.gather %table_{ids}, %{ids} : (tensor<1x{count}x1xf32>, tensor<1x64xi32>) -> tensor<1x64x1xf32>"
+            )
+        };
+        format!(
+            "func.func @f(%tokens: tensor<1x64xi32>, %segments: tensor<1x64xi32>) -> tensor<1x64x1xf32> {{\n{}\n{}
+               %sum = arith.addf %of_tokens, %of_segments : tensor<1x64x1xf32>
+               return %sum : tensor<1x64x1xf32> }}",
+            gather("tokens", &format!("[1.0], [2.0], [3.0], [4.0], [{last:?}]"), 5),
+            gather("segments", "[1.0], [2.0]", 2),
+        )
+    };
+    assert_eq!(diff(lookups(5.0), lookups(6.0))["run"]["verdict"], "different");
+    let clamped = |limit: &str| {
+        PROGRAM.replace("multiply", "minimum").replace("tanh", "negate").replace("[[1.0, 2.0], [3.0, 4.0]]", limit)
+    };
+    assert_eq!(diff(clamped("1.5"), clamped("2.0"))["run"]["verdict"], "different");
+}
+
+#[test]
 fn a_run_that_shows_nothing_says_why() {
     let reason = |found: Value| format!("{} {}", found["run"]["verdict"], found["run"]["reason"]);
     let unknown = PROGRAM

@@ -126,6 +126,12 @@ fn near_misses_are_not_named() {
         let named = ["softmax", "layer_norm", "rms_norm", "batch_norm", "gelu", "rope"];
         assert!(names(&report).iter().all(|name| !named.contains(name)), "{form}: {:?}", names(&report));
         assert_eq!(names(&network("sum_over_queries", form)), ["matmul", "softmax", "matmul"]);
+        let report = network("not_attention", form);
+        assert_eq!(
+            report["architecture"]["operator_counts"],
+            json!({"elementwise": 1, "matmul": 4, "softmax": 2}),
+            "{form}"
+        );
     }
 }
 

@@ -7,7 +7,9 @@ import os
 import sys
 from pathlib import Path
 
-os.environ.update(JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={sys.argv[1]}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*")
+os.environ.update(
+    JAX_PLATFORMS="cpu", XLA_FLAGS=f"--xla_dump_to={sys.argv[1]}/dumps --xla_dump_hlo_as_text --xla_dump_hlo_pass_re=.*"
+)
 
 import jax
 import jax.numpy as jnp

@@ -103,6 +103,7 @@ def near_misses(x):
         powers / jnp.exp(square.T).sum(1, keepdims=True),
         centred * lax.rsqrt((centred**2).mean(0)[:, None] + 1e-5),
         square * lax.rsqrt(jnp.abs(square).mean(1, keepdims=True) + 1e-5),
+        jnp.exp(x.reshape(2, -1)) / (1 + jnp.exp(x.reshape(2, -1)).sum(1, keepdims=True)),
         0.5 * x * (1 + lax.erf(x)),
         rope_of_neighbours(x.reshape(2, 40, 4, HEAD), sign=1),
     ]
@@ -112,11 +113,27 @@ def sum_over_queries(x):
     return jax.nn.softmax(x[0] @ x[1].T, axis=0) @ x[1]
 
 
+def not_attention(x):
+    dense = jax.nn.softmax(x[0] @ weight(WIDTH, 8) + weight(8)) @ weight(8, 4)
+    return dense, jax.nn.softmax(jax.nn.relu(x[0] @ x[1].T)) @ x[1]
+
+
 def scanned(x):
     return lax.scan(lambda state, matrix: (jnp.tanh(state @ matrix), None), x, weight(5, WIDTH, WIDTH))[0]
 
 
-PROGRAMS = [encoder, decoder, convolutions, matmuls, vision, polynomial_gelu, near_misses, sum_over_queries, scanned]
+PROGRAMS = [
+    encoder,
+    decoder,
+    convolutions,
+    matmuls,
+    vision,
+    polynomial_gelu,
+    near_misses,
+    sum_over_queries,
+    not_attention,
+    scanned,
+]
 
 
 def main(folder):

@@ -43,10 +43,14 @@ impl std::iter::Sum for Cost {
 }
 
 /// How often each step runs: the product of the trip counts around it that are known, and whether those are all.
+/// It is empty if there is no loop and no branch.
 pub(crate) struct Runs(Vec<(u64, bool)>);
 
 impl Runs {
     pub fn new(steps: &[Step]) -> Self {
+        if steps.iter().all(|step| step.trips == Some(1)) {
+            return Self(Vec::new());
+        }
         let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
         for step in steps {
             let around = runs.get(step.parent as usize).map(|&outer| (outer, steps[step.parent as usize].trips));
@@ -59,11 +63,11 @@ impl Runs {
 
     /// With one trip for each loop whose count is not known.
     pub fn known(&self, step: u32) -> u64 {
-        self.0[step as usize].0
+        self.0.get(step as usize).map_or(1, |runs| runs.0)
     }
 
     pub fn of(&self, step: u32) -> Option<u64> {
-        let (runs, is_known) = self.0[step as usize];
+        let (runs, is_known) = self.0.get(step as usize).copied().unwrap_or((1, true));
         is_known.then_some(runs)
     }
 }

@@ -32,7 +32,14 @@ pub fn stored_bytes(context: &Context, constant: AttrId) -> Option<u64> {
 /// Each op that holds a constant, with that attribute. It may be of any kind.
 pub fn constants(module: &Module) -> impl Iterator<Item = (OpId, AttrId)> {
     let names: Vec<Symbol> = DATA_ATTRIBUTES.iter().filter_map(|name| module.context.find_symbol(name)).collect();
-    module.ops().filter_map(move |op| Some((op, module.attributes(op).find(|entry| names.contains(&entry.0))?.1)))
+    let mut known = vec![None; module.context.attributes().len()];
+    // Ops share their dictionaries, so each is searched once.
+    let mut find = move |dictionary: AttrId| {
+        *known[dictionary.index()].get_or_insert_with(|| {
+            module.context.entries(dictionary).iter().find(|entry| names.contains(&entry.0)).map(|entry| entry.1)
+        })
+    };
+    module.ops().filter_map(move |op| Some((op, find(module[op].properties).or_else(|| find(module[op].attributes))?)))
 }
 
 impl Weights {

@@ -121,11 +121,11 @@ impl<'t> Site<'t> {
         }
         let value = self.new_constant(attribute).unwrap_or_else(|| Err(attr.is_not("a tensor of numbers")))?;
         let is_shared = match attribute {
-            Attribute::Dense(dense) => !dense.data.is_small(),
+            Attribute::Dense(dense) => !dense.data.is_small() || dense.layout == DenseLayout::Splat,
             Attribute::Resource { name, .. } => self.resource(*name).is_some(),
-            _ => false,
+            other => matches!(other, Attribute::Integer { .. } | Attribute::Float { .. }),
         };
-        if self.tracer.is_recording() && value.uniform_word().is_none() {
+        if self.tracer.is_recording() {
             self.constants.insert((id, (!is_shared).then_some(self.op)), value.clone());
         }
         Ok(value)

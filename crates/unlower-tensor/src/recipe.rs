@@ -55,7 +55,8 @@ impl Tracer {
         self.add_flops(recipe.flops);
         let mut nodes = SmallVec::<[NodeId; 8]>::from_slice(operands);
         for (primitive, places, ty) in &recipe.steps {
-            let operands = places.iter().map(|&place| nodes[usize::from(place)]).collect();
+            let mut operands = SmallVec::new();
+            places.iter().for_each(|&place| operands.push(nodes[usize::from(place)]));
             nodes.push(graph.add(primitive.clone(), operands, Rc::clone(ty), self.origin.get()));
         }
         let id = nodes[usize::from(recipe.result)];

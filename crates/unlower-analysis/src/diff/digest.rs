@@ -16,6 +16,30 @@ const LONGEST_TEXT: usize = 1 << 18;
 /// Caches, and lists of SSA names.
 const IGNORED: [&str; 3] = ["linalg.memoized_indexing_maps", "control-predecessors", "metadata"];
 
+/// Defaults that bytecode stores and text leaves out, where the text's version does not say that the op has them.
+const DEFAULTS: [(&str, &str, &str); 3] = [
+    ("tosa.", "nan_mode", "#tosa.nan_mode<PROPAGATE>"),
+    (
+        "linalg.matmul",
+        "indexing_maps",
+        "[affine_map<(d0, d1, d2) -> (d0, d2)>, affine_map<(d0, d1, d2) -> (d2, d1)>, affine_map<(d0, d1, d2) -> (d0, d1)>]",
+    ),
+    (
+        "linalg.batch_matmul",
+        "indexing_maps",
+        "[affine_map<(d0, d1, d2, d3) -> (d0, d1, d3)>, affine_map<(d0, d1, d2, d3) -> (d0, d3, d2)>, \
+         affine_map<(d0, d1, d2, d3) -> (d0, d1, d2)>]",
+    ),
+];
+
+fn is_default(module: &Module, op: OpId, name: Symbol, value: AttrId) -> bool {
+    DEFAULTS.iter().any(|(prefix, attribute, text)| {
+        module.context[name] == *attribute.as_bytes()
+            && module.name(op).starts_with(prefix.as_bytes())
+            && attribute_text(&module.context, value, 256) == *text
+    })
+}
+
 /// Something that an op uses: a result or an argument of another op, or a function.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Link {
@@ -111,6 +135,7 @@ impl<'m> Digest<'m> {
             }
             for (name, value) in module
                 .attributes(op)
+                .filter(|&(name, value)| !is_default(module, op, name, value))
                 .filter(|(name, _)| !(ignored.contains(name) || is_computation && &context[*name] == b"root"))
             {
                 let references = if let Attribute::Array(items) = context.plain(value) {
@@ -146,7 +171,7 @@ impl<'m> Digest<'m> {
         self.local[op.index()]
     }
 
-    /// Of its numbers, if it is a constant.
+    /// Of its numbers; 0 unless it is a constant whose data is in the file.
     pub(super) fn data(&self, op: OpId) -> u64 {
         self.data[op.index()]
     }

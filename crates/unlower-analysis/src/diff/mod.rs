@@ -56,7 +56,7 @@ impl<'m> Comparison<'m> {
             let change = match () {
                 () if a.local(op) != b.local(partner) => Change::Changed,
                 () if !links.eq(b.links(partner).iter().map(|link| (Some(link.op), link.slot))) => Change::Rewired,
-                () if a.data(op) != b.data(partner) => Change::Weights,
+                () if a.data(op) != b.data(partner) && a.data(op).min(b.data(partner)) != 0 => Change::Weights,
                 () => return None,
             };
             Some(Edit { change, ops: [Some(op), Some(partner)] })
@@ -74,7 +74,10 @@ impl<'m> Comparison<'m> {
         let [a, b] = &self.digests;
         a.module
             .ops()
-            .filter(|&op| a.data(op) != 0 && self.partner(op).is_some_and(|partner| a.local(op) == b.local(partner)))
+            .filter(|&op| {
+                a.data(op) != 0
+                    && self.partner(op).is_some_and(|partner| a.local(op) == b.local(partner) && b.data(partner) != 0)
+            })
             .count()
     }
 

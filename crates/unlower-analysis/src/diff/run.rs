@@ -282,7 +282,14 @@ fn first_difference(
             })
         };
         (is_same_level || !is_elsewhere()).then(|| {
-            ([op, partner], Some(if is_same_level { found } else { difference(values.into(), true).unwrap_or(found) }))
+            (
+                [op, partner],
+                Some(if is_same_level || values.0.ty().shape == values.1.ty().shape {
+                    found
+                } else {
+                    difference(values.into(), true).unwrap_or(found)
+                }),
+            )
         })
     })
 }

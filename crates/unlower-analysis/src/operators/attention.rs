@@ -23,11 +23,14 @@ struct Scores {
 
 pub(super) fn claim_all(scene: &mut Scene<'_>, softmaxes: &[Softmax]) {
     for id in scene.anchors() {
-        let Some(mixing) = Product::of(scene, id).filter(|_| scene.is_free(id)) else { continue };
+        let is_softmax = |&operand: &NodeId| {
+            scene.owners[scene.base(operand).index()]
+                .is_some_and(|number| scene.found[number as usize].form.kind == Kind::Softmax)
+        };
+        let is_candidate = scene.is_free(id) && scene.graph[id].operands.iter().take(2).any(is_softmax);
+        let Some(mixing) = is_candidate.then(|| Product::of(scene, id)).flatten() else { continue };
         let summed = [(Layout::run(mixing.k, 1), mixing.n), (Layout::run(mixing.k, mixing.n), mixing.m)];
         let found = scene.graph[id].operands.iter().zip(summed).find_map(|(&operand, (summed, value_dim))| {
-            scene.owners[scene.base(operand).index()]
-                .filter(|&number| scene.found[number as usize].form.kind == Kind::Softmax)?;
             let (weights, summed) = scene.resolve(operand, summed);
             let softmax = &softmaxes[softmaxes.binary_search_by_key(&weights, |softmax| softmax.root).ok()?];
             (softmax.lanes[0] == summed.sorted()).then_some(())?;

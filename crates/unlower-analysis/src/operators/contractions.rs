@@ -20,16 +20,11 @@ impl Product {
     pub fn of(scene: &Scene<'_>, id: NodeId) -> Option<Self> {
         let node = &scene.graph[id];
         let Primitive::Matmul { batch, contracted } = node.primitive else { return None };
-        let (left, right) = (&scene.graph[node.operands[0]].ty.shape, &scene.graph[node.operands[1]].ty.shape);
-        let (batch, contracted) = (usize::from(batch), usize::from(contracted));
-        let [batch, m, k, n] = [
-            &left[..batch],
-            &left[batch..left.len() - contracted],
-            &right[batch..batch + contracted],
-            &right[batch + contracted..],
-        ]
-        .map(|sizes| sizes.iter().product());
-        Some(Self { batch, m, k, n })
+        let [left, right] = [0, 1].map(|side| scene.graph[node.operands[side]].ty.shape.as_slice());
+        let (batch, rest) = right.split_at(batch.into());
+        let (k, n) = rest.split_at(contracted.into());
+        let size = |sizes: &[usize]| sizes.iter().product();
+        Some(Self { batch: size(batch), m: size(&left[batch.len()..left.len() - k.len()]), k: size(k), n: size(n) })
     }
 
     pub fn form(self, basis: Basis) -> Form {

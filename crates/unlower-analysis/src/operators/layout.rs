@@ -13,11 +13,19 @@ pub(super) struct Mode {
 type Modes = SmallVec<[Mode; 4]>;
 
 /// A function from the places `0..count` to row-major offsets in a tensor. Equal functions are equal layouts.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, PartialEq, Eq)]
 pub(super) struct Layout {
     pub offset: i64,
     /// The most significant first. None has size 1, and no two neighbours could be one.
     modes: Modes,
+}
+
+/// A copy of the slice, which is much quicker than the derived one.
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { offset: self.offset, modes: Modes::from_slice(&self.modes) }
+    }
 }
 
 impl Layout {

@@ -123,7 +123,7 @@ impl Form {
     }
 
     pub(super) fn sized(mut self, sizes: impl IntoIterator<Item = (&'static str, u64)>) -> Self {
-        self.dims = sizes.into_iter().map(|(name, size)| (name, Fact::Size(Some(size)))).collect();
+        self.dims.extend(sizes.into_iter().map(|(name, size)| (name, Fact::Size(Some(size)))));
         self
     }
 

@@ -61,8 +61,12 @@ fn the_format_and_the_order_of_ops_do_not_count() {
     let mut reordered: Vec<&str> = PROGRAM.lines().collect();
     reordered.swap(1, 2);
     assert_eq!(diff(PROGRAM, reordered.join("\n"))["changes"], json!([]));
-    let text = fs::read(module("llvm22/tosa_wide.mlir")).unwrap();
-    assert_eq!(diff(mlir_opt(22, &["--emit-bytecode"], &text), text)["changes"], json!([]));
+    for name in ["tosa_wide", "tosa_float", "resources", "linalg"] {
+        let text = fs::read(module(&format!("llvm22/{name}.mlir"))).unwrap();
+        assert_eq!(diff(mlir_opt(22, &["--emit-bytecode"], &text), text)["changes"], json!([]), "{name}");
+    }
+    let elided = diff(PROGRAM, PROGRAM.replace("dense<[[1.0, 2.0], [3.0, 4.0]]>", "dense_resource<__elided__>"));
+    assert!(elided["changes"] == json!([]) && elided["limitations"].to_string().contains("cannot be compared"));
 }
 
 #[test]

@@ -14,7 +14,7 @@ pub use costs::Cost;
 use costs::Runs;
 pub use dataflow::{Dataflow, Direction};
 pub use flow::Flows;
-pub use network::Network;
+pub use network::{Depth, Network};
 pub use operators::{Basis, Fact, Form, Kind, Operator};
 pub use repeats::{Repeat, repeats};
 pub use sources::{Frame, Sources, call_stack, scope};

@@ -10,48 +10,61 @@ use crate::{Cost, Operator, Runs, costs, operators};
 const STAND_INS: [usize; 2] = [64, 96];
 const MOST_NAMED: usize = 5;
 
+/// How much to work out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// What a summary needs: [`Network::costs`] and [`Operator::ops`] stay empty.
+    Overview,
+    /// Everything.
+    ByOp,
+}
+
 /// What a module's entry points compute.
 pub struct Network {
     /// The outermost ones, in the order of execution.
     pub operators: Vec<Operator>,
     /// By op. An operator's parameters count for its main op.
     pub costs: Vec<Cost>,
+    /// The ops' arithmetic, and the operators' bytes and parameters.
+    pub total: Cost,
     /// What the operators and the costs leave out, a sentence each.
     pub limitations: Vec<String>,
 }
 
 impl Network {
     /// `dynamic_size` is the size to assume for each dimension that the module leaves open.
-    pub fn of(module: &Module, dynamic_size: Option<usize>) -> Self {
+    pub fn of(module: &Module, dynamic_size: Option<usize>, depth: Depth) -> Self {
         let functions = entry_points(module);
         let recording = record(module, &functions, dynamic_size.unwrap_or(STAND_INS[0]));
         let (mut network, is_open) =
-            (Self::recorded(module, &recording), recording.has_dynamic_sizes && dynamic_size.is_none());
+            (Self::recorded(module, &recording, depth), recording.has_dynamic_sizes && dynamic_size.is_none());
         drop(recording);
         if is_open {
-            network.keep_common(&Self::recorded(module, &record(module, &functions, STAND_INS[1])));
+            network.keep_common(&Self::recorded(module, &record(module, &functions, STAND_INS[1]), depth));
         }
         network
     }
 
-    fn recorded(module: &Module, recording: &Recording) -> Self {
+    fn recorded(module: &Module, recording: &Recording, depth: Depth) -> Self {
         let runs = Runs::new(&recording.steps);
-        let (operators, has_given_up) = operators::recognise(recording, &runs);
-        let mut costs = costs::by_op(module, recording, &runs);
-        for operator in &operators {
+        let (operators, has_given_up) = operators::recognise(recording, &runs, depth);
+        let flops = (0..)
+            .zip(&recording.steps)
+            .map(|(number, step)| step.flops.saturating_mul(runs.known(number)))
+            .fold(0, u64::saturating_add);
+        let total = Cost {
+            flops: Some(flops).filter(|&flops| flops < u64::MAX),
+            ..operators.iter().map(|operator| operator.cost).sum()
+        };
+        let mut costs = if depth == Depth::ByOp { costs::by_op(module, recording, &runs) } else { Vec::new() };
+        for operator in operators.iter().filter(|_| depth == Depth::ByOp) {
             let parameters = &mut costs[operator.main_op.index()].parameters;
             *parameters = parameters.saturating_add(operator.cost.parameters);
         }
         let is_open = |(number, step): (u32, &unlower_eval::Step)| runs.of(number).is_none() && step.flops > 0;
         let limitations = [
             unmapped(module, recording),
-            costs
-                .iter()
-                .copied()
-                .sum::<Cost>()
-                .flops
-                .is_none()
-                .then(|| "Some costs are over 2^64, and are left out.".to_owned()),
+            total.flops.is_none().then(|| "Some costs are over 2^64, and are left out.".to_owned()),
             recording
                 .failure
                 .as_ref()
@@ -63,7 +76,7 @@ impl Network {
                 "Costs count each branch once, and one trip of each loop whose length is not known.".to_owned()
             }),
         ];
-        Self { operators, costs, limitations: limitations.into_iter().flatten().collect() }
+        Self { operators, costs, total, limitations: limitations.into_iter().flatten().collect() }
     }
 
     fn keep_common(&mut self, other: &Self) {
@@ -77,7 +90,8 @@ impl Network {
             operator.keep_common(others.get_mut(&(operator.kind, operator.main_op)).and_then(Vec::pop));
         }
         self.costs.iter_mut().zip(&other.costs).for_each(|(own, other)| own.keep_common(Some(other)));
-        if self.costs.iter().any(|cost| cost.flops.is_none()) {
+        self.total.keep_common(Some(&other.total));
+        if self.total.flops.is_none() || self.total.bytes.is_none() {
             self.limitations
                 .push("Some costs depend on dynamic sizes. `--dynamic-size N` gives them for one size.".to_owned());
         }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use hashbrown::HashMap;
 use smallvec::SmallVec;
-use unlower_ir::{AttrId, DYNAMIC, OpId, Symbol, Type, TypeId, ValueId};
+use unlower_ir::{AttrId, BlockId, DYNAMIC, OpId, Symbol, Type, TypeId, ValueId};
 use unlower_tensor::{Class, Dtype, Error, NodeId, Recipe, Result, Ty, Value};
 
 use crate::entry::Unmapped;
@@ -37,21 +37,33 @@ pub struct Step {
 pub(crate) struct Situation {
     op: (Symbol, AttrId, AttrId),
     result: TypeId,
-    /// For each: its type in the graph and in the module, the first operand that is the same node, and whether it is uniform.
-    operands: [Option<(*const Ty, TypeId, u8, bool)>; 3],
+    /// For a region that only applies one op to its two arguments, as most reductions' do: that op, and the type of all three.
+    body: Option<((Symbol, AttrId, AttrId), TypeId)>,
+    operands: [Option<Operand>; 3],
     is_in_loop: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Operand {
+    ty: *const Ty,
+    declared: TypeId,
+    /// The first operand that is the same node.
+    first_use: u8,
+    /// If it is uniform. It is left 0 unless the op has a body, whose starting value matters.
+    word: Option<u64>,
 }
 
 impl Hash for Situation {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        let types =
-            self.operands.iter().flatten().fold(0usize, |total, operand| total.rotate_left(21) ^ operand.0.addr());
+        let types = self.operands.iter().flatten().fold(0usize, |total, operand| {
+            total.rotate_left(21) ^ operand.ty.addr() ^ operand.word.unwrap_or(0) as usize
+        });
         (self.op, self.result, types).hash(state);
     }
 }
 
-/// `None` where the mapping depends on more than the situation.
-pub(crate) type Recipes = HashMap<Situation, Option<Recipe>>;
+/// Each with the op's bytes. `None` where the mapping depends on more than the situation.
+pub(crate) type Recipes = HashMap<Situation, Option<(Recipe, u64)>>;
 
 impl<'t> Site<'t> {
     /// Runs `work` as a new step, for the current op.
@@ -84,7 +96,7 @@ impl<'t> Site<'t> {
     pub(crate) fn record(&mut self, rule: Option<Rule>) -> Result<()> {
         let (module, op, step) = (self.module, self.op, self.step as usize);
         match self.apply_remembering(rule) {
-            Ok(()) => {}
+            Ok(()) => return Ok(()),
             Err(Error::Limit("steps")) => return Err(Error::Limit("steps")),
             Err(reason) => {
                 self.tracer.take_flops();
@@ -101,6 +113,13 @@ impl<'t> Site<'t> {
                 self.bind_all(module.results(op), results)?;
             }
         }
+        self.note_result(self.bytes());
+        Ok(())
+    }
+
+    /// The size of the op's operands and results.
+    fn bytes(&self) -> u64 {
+        let (module, op) = (self.module, self.op);
         let mut bytes = 0u64;
         for id in module.operands(op).iter().copied().chain(module.results(op)) {
             let size = |item: &Item<'t>| if let Item::Tensor(value) = item { value.ty().bytes() } else { 0 };
@@ -111,53 +130,96 @@ impl<'t> Site<'t> {
                 item => item.as_ref().map_or(0, size),
             });
         }
-        self.steps[step].bytes = bytes;
-        if let Some(Some(Item::Tensor(value))) = module.results(op).next().map(|id| &self.env[id.index()]) {
-            self.steps[step].result = value.node();
+        bytes
+    }
+
+    fn note_result(&mut self, bytes: u64) {
+        let step = &mut self.steps[self.step as usize];
+        step.bytes = bytes;
+        if let Some(Some(Item::Tensor(value))) = self.module.results(self.op).next().map(|id| &self.env[id.index()]) {
+            step.result = value.node();
         }
-        Ok(())
     }
 
     /// Large modules have few kinds of op and of type, so most ops repeat what an earlier one did.
     fn apply_remembering(&mut self, rule: Option<Rule>) -> Result<()> {
-        let (tracer, Some((situation, operands, result))) = (self.tracer, self.situation()) else {
-            return self.apply(rule);
-        };
-        let is_full = self.recipes.len() >= MOST_RECIPES;
-        match (self.recipes.get(&situation), rule) {
-            (Some(Some(recipe)), _) => {
-                let value = tracer.follow(recipe, &operands)?.ok_or(Error::NotKnown)?;
-                self.bind(result, value.into());
-                Ok(())
-            }
-            (None, Some(Rule::Unary(_) | Rule::Binary(_) | Rule::One(_))) if !is_full => {
-                let steps = self.steps.len();
-                let (_, recipe) =
-                    tracer.learn(&operands, || self.apply(rule).and_then(|()| self.lookup(result)?.value()))?;
-                self.recipes.insert(situation, recipe.filter(|_| self.steps.len() == steps));
-                Ok(())
-            }
-            _ => self.apply(rule),
+        let (tracer, situation) = (self.tracer, self.situation());
+        let known = situation.as_ref().map(|(situation, ..)| self.recipes.get(situation));
+        if let (Some(Some(Some((recipe, bytes)))), Some((_, operands, result))) = (known, &situation) {
+            let (value, step) =
+                (tracer.follow(recipe, operands)?.ok_or(Error::NotKnown)?, &mut self.steps[self.step as usize]);
+            (step.bytes, step.result) = (*bytes, value.node());
+            self.bind(*result, value.into());
+            return Ok(());
         }
+        let is_new = matches!(known, Some(None)) && self.recipes.len() < MOST_RECIPES;
+        // Other rules may call functions, or give lists.
+        let is_plain = |situation: &Situation| {
+            situation.body.is_some() || matches!(rule, Some(Rule::Unary(_) | Rule::Binary(_) | Rule::One(_)))
+        };
+        match situation.filter(|(situation, ..)| is_new && is_plain(situation)) {
+            Some((situation, operands, result)) => {
+                let steps = self.steps.len();
+                let (_, recipe) = tracer.learn(&operands, situation.body.is_some(), || {
+                    self.apply(rule).and_then(|()| self.lookup(result)?.value())
+                })?;
+                self.recipes.insert(
+                    situation,
+                    recipe.filter(|_| self.steps.len() == steps).map(|recipe| (recipe, self.bytes())),
+                );
+            }
+            None => self.apply(rule)?,
+        }
+        self.note_result(self.bytes());
+        Ok(())
     }
 
-    /// For an op with a few tensors as operands, one result and no region: all that its mapping may depend on without
+    /// See [`Situation::body`].
+    fn plain_body(&self, blocks: &[BlockId]) -> Option<((Symbol, AttrId, AttrId), TypeId)> {
+        let (module, &[block]) = (self.module, blocks) else { return None };
+        let mut ops = module.children(block);
+        let (Some(op), Some(exit), None) = (ops.next(), ops.next(), ops.next()) else { return None };
+        let (&[first, second], &[result]) = (module.operands(op), module.operands(exit)) else { return None };
+        let is_wired = module.arguments(block).eq([first, second])
+            && module.results(op).eq([result])
+            && module.name(exit).ends_with(b".return");
+        let is_plain = is_wired
+            && module.regions(op).is_empty()
+            && [first, second].iter().all(|&id| module[id].ty == module[result].ty);
+        is_plain.then_some(((module[op].name, module[op].properties, module[op].attributes), module[result].ty))
+    }
+
+    /// For an op with a few tensors as operands, one result and no region but a plain one: all that its mapping may depend on without
     /// looking at the graph. Also gives its operands and its result.
     fn situation(&self) -> Option<(Situation, SmallVec<[NodeId; 4]>, ValueId)> {
         let (module, op, ids) = (self.module, &self.module[self.op], self.operand_ids());
         let result =
             module.results(self.op).next().filter(|_| self.result_count() == 1 && (1..=3).contains(&ids.len()))?;
-        (module.regions(self.op).is_empty() && self.onnx_calls.is_empty()).then_some(())?;
+        let body = match module.regions(self.op) {
+            _ if !self.onnx_calls.is_empty() => return None,
+            [] => None,
+            [region] if matches!(module.context[module[result].ty], Type::Tensor { shape: Some(_), .. }) => {
+                Some(self.plain_body(region)?)
+            }
+            _ => return None,
+        };
         let (mut operands, mut nodes) = ([None; 3], SmallVec::new());
         for (slot, &id) in operands.iter_mut().zip(ids) {
             let Some(Item::Tensor(value)) = &self.env[id.index()] else { return None };
             nodes.push(value.node()?);
             let first_use = nodes.iter().position(|node| Some(node) == nodes.last())? as u8;
-            *slot = Some((Rc::as_ptr(value.ty()), module[id].ty, first_use, value.uniform_word().is_some()));
+            let word = value.uniform_word().map(|word| if body.is_some() { word } else { 0 });
+            *slot = Some(Operand { ty: Rc::as_ptr(value.ty()), declared: module[id].ty, first_use, word });
         }
         let is_in_loop = self.open_loops > 0;
         Some((
-            Situation { op: (op.name, op.properties, op.attributes), result: module[result].ty, operands, is_in_loop },
+            Situation {
+                op: (op.name, op.properties, op.attributes),
+                result: module[result].ty,
+                body,
+                operands,
+                is_in_loop,
+            },
             nodes,
             result,
         ))

@@ -18,13 +18,16 @@ pub struct Recipe {
 
 impl Tracer {
     /// Runs `work`, which makes a value from `operands`. It also gives a recipe, unless `work` looked at more than their types
-    /// and at which of them are one node or uniform. The FLOPs so far must have been taken.
+    /// and at which of them are one node or uniform. With `knows_words` the caller also tells uniform operands apart by their
+    /// numbers. The FLOPs so far must have been taken.
     pub fn learn<'t>(
         &'t self,
         operands: &[NodeId],
+        knows_words: bool,
         work: impl FnOnce() -> Result<Value<'t>>,
     ) -> Result<(Value<'t>, Option<Recipe>)> {
         self.watched.replace(Some(Vec::new()));
+        self.may_see_words.set(knows_words);
         let (outcome, made) = (work(), self.watched.take());
         let value = outcome?;
         let recipe = made.zip(value.node()).and_then(|(made, result)| self.recipe(operands, &made, result));

@@ -24,6 +24,7 @@ pub struct Tracer {
     pub(crate) flops: Cell<u64>,
     /// While a recipe is learnt, and can still be: the nodes that were asked for.
     pub(crate) watched: RefCell<Option<Vec<NodeId>>>,
+    pub(crate) may_see_words: Cell<bool>,
 }
 
 impl Tracer {
@@ -34,7 +35,14 @@ impl Tracer {
 
     /// One that computes. A step is about one operation on one element.
     pub fn evaluating(steps: u64) -> Self {
-        Self { graph: None, steps_left: steps.into(), origin: 0.into(), flops: 0.into(), watched: None.into() }
+        Self {
+            graph: None,
+            steps_left: steps.into(),
+            origin: 0.into(),
+            flops: 0.into(),
+            watched: None.into(),
+            may_see_words: false.into(),
+        }
     }
 
     /// Makes room for about that many nodes.

@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 use std::sync::OnceLock;
 
-use unlower_analysis::Network;
+use unlower_analysis::{Depth, Network};
 use unlower_ir::Module;
 use unlower_read::{Input, Reading};
 
@@ -42,6 +42,7 @@ pub struct Analysis {
     /// Whether VHLO ops were turned into StableHLO.
     pub(crate) was_vhlo: bool,
     network: OnceLock<Network>,
+    overview: OnceLock<Network>,
 }
 
 /// Reads the file or the folder at `path`. Its content says what it is, never its name.
@@ -72,7 +73,13 @@ impl Analysis {
         on_large_stack(|| {
             let mut reading = input.read(options.module, options.llvm)?;
             let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut reading.module);
-            Ok(Self { reading, options: options.clone(), was_vhlo, network: OnceLock::new() })
+            Ok(Self {
+                reading,
+                options: options.clone(),
+                was_vhlo,
+                network: OnceLock::new(),
+                overview: OnceLock::new(),
+            })
         })
     }
 
@@ -81,7 +88,14 @@ impl Analysis {
     }
 
     pub(crate) fn network(&self) -> &Network {
-        self.network.get_or_init(|| on_large_stack(|| Network::of(self.module(), self.options.dynamic_size)))
+        self.network
+            .get_or_init(|| on_large_stack(|| Network::of(self.module(), self.options.dynamic_size, Depth::ByOp)))
+    }
+
+    /// The same, perhaps without what is by op.
+    pub(crate) fn overview(&self) -> &Network {
+        let work = || Network::of(self.module(), self.options.dynamic_size, Depth::Overview);
+        self.network.get().unwrap_or_else(|| self.overview.get_or_init(|| on_large_stack(work)))
     }
 
     /// How many modules the input has. [`Options::module`] chooses among them.

@@ -17,10 +17,10 @@ use unlower_eval::Recording;
 
 pub use self::operator::{Basis, Fact, Form, Kind, Operator};
 use self::scene::Scene;
-use crate::Runs;
+use crate::{Depth, Runs};
 
 /// The operators in the order of execution, and whether some patterns were left untried.
-pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, bool) {
+pub(crate) fn recognise(recording: &Recording, runs: &Runs, depth: Depth) -> (Vec<Operator>, bool) {
     let mut scene = Scene::of(recording);
     // A pattern goes before those that could take a part of it.
     let softmaxes = lanes::claim_all(&mut scene);
@@ -34,5 +34,5 @@ pub(crate) fn recognise(recording: &Recording, runs: &Runs) -> (Vec<Operator>, b
     grouping::claim_guarded_gathers(&mut scene);
     grouping::claim_rest(&mut scene);
     let has_given_up = scene.has_given_up();
-    (tally::finish(&scene, is_data, recording, runs), has_given_up)
+    (tally::finish(&scene, is_data, recording, runs, depth), has_given_up)
 }

@@ -8,7 +8,7 @@ use unlower_tensor::{NodeId, Primitive};
 
 use super::scene::{Found, Scene, is_leaf};
 use super::{Kind, Operator};
-use crate::{Cost, Runs};
+use crate::{Cost, Depth, Runs};
 
 const DEEPEST_LOOPS: usize = 16;
 
@@ -30,7 +30,13 @@ struct Tally<'a> {
 }
 
 /// The outermost operators, in the order of their results. `is_data` says which nodes carry data.
-pub(super) fn finish(scene: &Scene<'_>, is_data: Vec<bool>, recording: &Recording, runs: &Runs) -> Vec<Operator> {
+pub(super) fn finish(
+    scene: &Scene<'_>,
+    is_data: Vec<bool>,
+    recording: &Recording,
+    runs: &Runs,
+    depth: Depth,
+) -> Vec<Operator> {
     let found = &scene.found;
     let whole_of = |own: &Found| own.whole.map_or(0, |whole| 1 + found[whole as usize].root.index() as u64);
     let mut order: Vec<(u64, u32)> =
@@ -48,10 +54,12 @@ pub(super) fn finish(scene: &Scene<'_>, is_data: Vec<bool>, recording: &Recordin
     let mut tally =
         Tally { scene, recording, runs, operators, places, most_flops, has_node, read_by, is_new_weight: is_data };
     for (id, owner) in scene.graph.ids().zip(&scene.owners).filter_map(|(id, owner)| Some((id, (*owner)?))) {
-        tally.add_node(id);
+        tally.add_node(id, depth);
         tally.add_inputs(id, owner);
     }
-    tally.add_ops_without_nodes();
+    if depth == Depth::ByOp {
+        tally.add_ops_without_nodes();
+    }
     let Tally { mut operators, places, .. } = tally;
     for parts in
         order[order.partition_point(|entry| entry.0 >> 32 == 0)..].chunk_by(|a, b| a.0 >> 32 == b.0 >> 32).rev()
@@ -90,13 +98,15 @@ impl Tally<'_> {
         places.into_iter().take(count).map(|place| place as usize)
     }
 
-    fn add_node(&mut self, id: NodeId) {
+    fn add_node(&mut self, id: NodeId, depth: Depth) {
         let (origin, flops) = (self.scene.graph[id].origin, self.scene.graph.flops(id));
         let (op, total) = (self.recording.steps[origin as usize].op, flops.saturating_mul(self.runs.known(origin)));
         self.has_node[origin as usize] = true;
         for place in self.holders(id) {
             let operator = &mut self.operators[place];
-            operator.ops.extend((operator.ops.last() != Some(&op)).then_some(op));
+            if depth == Depth::ByOp && operator.ops.last() != Some(&op) {
+                operator.ops.push(op);
+            }
             operator.cost = operator.cost.plus(Cost { flops: Some(total), ..Cost::ZERO });
             if flops > self.most_flops[place] {
                 (self.most_flops[place], operator.main_op) = (flops, op);

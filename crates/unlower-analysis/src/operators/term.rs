@@ -226,15 +226,17 @@ impl Term {
     /// number of its own.
     pub fn run(&self, scene: &Scene<'_>, Cut(input): Cut, inputs: &[f64], weights: &[f64]) -> Option<Vec<f64>> {
         scene.look(self.entries.len()).then_some(())?;
-        let start = |(index, entry): (usize, &Entry)| match entry.work {
-            _ if index == usize::from(input) => inputs.to_vec(),
-            Work::Number(number) => vec![number; inputs.len()],
-            _ => vec![1.25 + 0.0625 * index as f64; inputs.len()],
-        };
-        let mut values: Vec<Vec<f64>> = self.entries.iter().enumerate().map(start).collect();
+        let (width, mut values) = (inputs.len(), Vec::with_capacity(self.entries.len() * inputs.len()));
+        for (index, entry) in self.entries.iter().enumerate() {
+            match entry.work {
+                _ if index == usize::from(input) => values.extend(inputs),
+                Work::Number(number) => values.resize(values.len() + width, number),
+                _ => values.resize(values.len() + width, 1.25 + 0.0625 * index as f64),
+            }
+        }
         for &index in self.expanded.iter().rev() {
             let (entry, node) = (&self[index], &scene.graph[self[index].node]);
-            let operands = entry.operands.map(|operand| &values[usize::from(operand)]);
+            let operands = entry.operands.map(|operand| &values[usize::from(operand) * width..][..width]);
             let apply = |primitive: &Primitive, numbers| primitive.on_reals(node.ty.dtype, numbers);
             let total =
                 match entry.work {
@@ -247,10 +249,13 @@ impl Term {
                     })?),
                     _ => None,
                 };
-            let each = |place: usize| total.or_else(|| apply(&node.primitive, operands.map(|operand| operand[place])));
-            values[usize::from(index)] = (0..inputs.len()).map(each).collect::<Option<_>>()?;
+            for place in 0..width {
+                let operands = entry.operands.map(|operand| values[usize::from(operand) * width + place]);
+                values[usize::from(index) * width + place] = total.or_else(|| apply(&node.primitive, operands))?;
+            }
         }
-        Some(values.swap_remove(0))
+        values.truncate(width);
+        Some(values)
     }
 }
 

@@ -130,7 +130,7 @@ impl<'t> Value<'t> {
             Content::Recorded(id, _) => {
                 let Primitive::Fill(word) = self.tracer.graph.as_ref()?.borrow()[*id].primitive else { return None };
                 // What follows depends on this number, so it makes no recipe.
-                self.tracer.watched.take();
+                self.tracer.watched.borrow_mut().take_if(|_| !self.tracer.may_see_words.get());
                 Some(word)
             }
         }

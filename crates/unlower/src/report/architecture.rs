@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
-use unlower_analysis::{Cost, Network, Operator, Sources, repeats};
+use unlower_analysis::{Cost, Form, Network, Operator, Sources, repeats};
 use unlower_eval::functions;
 use unlower_ir::{Module, OpId, Symbol};
 
@@ -79,7 +79,12 @@ pub(super) struct Heavy {
 impl Architecture {
     pub fn of(module: &Module, network: &Network, sources: &Sources<'_>) -> Self {
         let (mut groups, mut kinds) = (HashMap::<u64, (usize, usize, Cost)>::new(), BTreeMap::new());
-        let keys: Vec<u64> = network.operators.iter().map(Operator::likeness).collect();
+        // Operators share their forms, so few need to be hashed.
+        let mut known = HashMap::new();
+        let likeness = |operator: &Operator| {
+            *known.entry((std::ptr::from_ref::<Form>(operator), operator.runs)).or_insert_with(|| operator.likeness())
+        };
+        let keys: Vec<u64> = network.operators.iter().map(likeness).collect();
         for (index, operator) in network.operators.iter().enumerate() {
             let (_, count, cost) = groups.entry(keys[index]).or_insert((index, 0, Cost::ZERO));
             (*count, *cost) = (*count + 1, cost.plus(operator.cost));
@@ -99,12 +104,11 @@ impl Architecture {
                 .map(|line| format!("{}:{}", short(&module.context[line.file]), line.line));
             Heavy { operator: label(module, operator), count, cost: cost.into(), source }
         };
-        let bytes = network.operators.iter().map(|operator| operator.cost).sum::<Cost>().bytes;
         Self {
             layers: layers(module, &network.operators, &keys, 0, &mut { MOST_LAYERS }),
             operator_counts: kinds,
             heaviest: groups.iter().take(MOST_HEAVIEST).map(heavy).collect(),
-            cost: Cost { bytes, ..network.costs.iter().copied().sum() }.into(),
+            cost: network.total.into(),
         }
     }
 

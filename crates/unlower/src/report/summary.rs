@@ -91,7 +91,7 @@ impl Summary {
         for (name, count) in &op_counts {
             *dialects.entry(name.split('.').next().unwrap_or(name).to_owned()).or_default() += count;
         }
-        let (functions, network) = (functions(module), is_full.then(|| analysis.network()));
+        let (functions, network) = (functions(module), is_full.then(|| analysis.overview()));
         let sources = is_full.then(|| Sources::of(module));
         let source_file = |(file, ops): (Symbol, usize)| SourceFile { file: short(&module.context[file]), ops };
         Self {

@@ -116,7 +116,7 @@ fn follow(sources: &mut Sources, entries: &[Entry], limitations: Vec<String>) ->
         && let Ok(at) = sources.open(name)
         && libraries::by_content(sources.text(at)).is_empty()
     {
-        sources.parse(at).map_err(Error::Source)?;
+        sources.parse(at).map_err(Error::Syntax)?;
     }
     let mut lessons = Lessons::default();
     loop {

@@ -25,9 +25,12 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
-    /// There is no page or script, or none that parses.
+    /// There is no page or script that can be read.
     #[error("{0}")]
     Source(String),
+    /// The only script does not parse.
+    #[error("{0}")]
+    Syntax(String),
 }
 
 /// Reads a page, a script, a bundle or a folder. Nothing outside the folder, or the file's folder, is opened.

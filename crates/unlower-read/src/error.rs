@@ -2,6 +2,11 @@
 
 use std::{fmt, io};
 
+use unlower_decode::text::other_output::{OTHER_OUTPUT, has_log_prefix, line_at, looks_like_output};
+use unlower_decode::text::printable;
+
+use crate::containers::shows_ir;
+
 /// How many bytes of a line a snippet shows on each side of an error.
 const SNIPPET_REACH: usize = 60;
 
@@ -78,10 +83,18 @@ impl Error {
         Self::Inside { name: printable(name), error: Box::new(self) }
     }
 
-    pub(crate) fn in_text(text: &[u8], error: &unlower_decode::Error) -> Self {
+    /// The module that was being read ends at `end` of `text`.
+    pub(crate) fn in_text(text: &[u8], end: usize, error: &unlower_decode::Error) -> Self {
+        let (offset, message) = (error.offset().min(end), printable(&error.to_string()));
+        // In a log, a dump ends at the first line that is not its own, so an error at its end may be that line's.
+        let line = line_at(text, offset);
+        if offset < text.len() && (has_log_prefix(line) || looks_like_output(line) && shows_ir(text)) {
+            let message = format!("{message}; the line {OTHER_OUTPUT}");
+            return Self::Text { position: TextPosition::of(text, offset), message };
+        }
         // An error at the very end is shown on the last line that has something on it.
-        let offset = if error.offset() >= text.len() { text.trim_ascii_end().len() } else { error.offset() };
-        Self::Text { position: TextPosition::of(text, offset), message: printable(&error.to_string()) }
+        let offset = if offset == end { text[..end].trim_ascii_end().len() } else { offset };
+        Self::Text { position: TextPosition::of(&text[..end], offset), message }
     }
 }
 
@@ -107,16 +120,4 @@ impl fmt::Display for TextPosition {
         writeln!(out, " {gutter} | {}{}", self.before, self.after)?;
         write!(out, " {:1$} | {2:3$}^", "", gutter.len(), "", self.before.chars().count())
     }
-}
-
-/// `text` with an escape in place of each character that could steer a terminal or reorder a line.
-pub fn printable(text: &str) -> String {
-    let steers = |character: char| {
-        character.is_control() || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
-    };
-    let mut safe = String::with_capacity(text.len());
-    text.chars().for_each(|character| {
-        if steers(character) { safe.extend(character.escape_default()) } else { safe.push(character) }
-    });
-    safe
 }

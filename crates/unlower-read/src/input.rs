@@ -42,6 +42,15 @@ pub struct Reading {
     pub files: Files,
 }
 
+impl Reading {
+    /// For ONNX operators that were recovered from `origin`, and not read.
+    pub fn recovered(module: Module, Loaded { source, files }: Loaded) -> Self {
+        let (format, parts) =
+            (Format::Onnx { producer: "unlower".into() }, vec![Part::new(Language::Onnx, Place::Whole)]);
+        Self { module, format, source, container: None, parts, files }
+    }
+}
+
 impl Input {
     /// Finds the modules in a file or a folder.
     pub fn open(path: &Path) -> Result<Self, Error> {

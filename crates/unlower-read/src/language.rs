@@ -85,7 +85,7 @@ impl Language {
                     true => text::read(file, around.llvm),
                     false => text::read_part(&file.slice(..range.end), range.start, around.llvm),
                 };
-                let (module, llvm) = read.map_err(|error| Error::in_text(&file[..range.end], &error))?;
+                let (module, llvm) = read.map_err(|error| Error::in_text(file, range.end, &error))?;
                 return Ok((Format::MlirText { llvm }, module));
             }
             Self::MlirBytecode => bytecode::Container::read(&bytes).and_then(|container| {
@@ -101,7 +101,7 @@ impl Language {
             }
         };
         let (format, mut module) = outcome.map_err(|error| match error.shifted(range.start) {
-            error if self.is_text() => Error::in_text(&file[..range.end], &error),
+            error if self.is_text() => Error::in_text(file, range.end, &error),
             error => Error::from(error),
         })?;
         module.habits.is_spelled_as_hlo = matches!(self, Self::HloText | Self::HloProto);

@@ -12,10 +12,10 @@ mod loaded;
 mod other_kinds;
 mod part;
 
-pub use unlower_decode::text::Encoding;
+pub use unlower_decode::text::{Encoding, printable};
 
 pub use self::containers::Container;
-pub use self::error::{Error, TextPosition, printable};
+pub use self::error::{Error, TextPosition};
 pub use self::files::Files;
 pub use self::input::{Input, Reading};
 pub use self::language::Format;

@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 
 use unlower_analysis::{Depth, Network};
 use unlower_ir::Module;
-use unlower_read::{Format, Input, Loaded, Reading};
+use unlower_read::{Input, Reading};
 
 use crate::Error;
 use crate::report::{self, Summary};
@@ -73,23 +73,12 @@ impl Analysis {
         on_large_stack(|| {
             let mut reading = input.read(options.module, options.llvm)?;
             let was_vhlo = !options.as_stored && unlower_mlir::show_vhlo_as_stablehlo(&mut reading.module);
-            Ok(Self {
-                reading,
-                options: options.clone(),
-                was_vhlo,
-                network: OnceLock::new(),
-                overview: OnceLock::new(),
-            })
+            Ok(Self { was_vhlo, ..Self::of(reading, options.clone()) })
         })
     }
 
-    /// For ONNX operators that were recovered from `origin`, and not read.
-    pub(crate) fn recovered(module: Module, origin: Loaded) -> Result<Self, Error> {
-        // An empty module gives the list of one part, which only a reader can make.
-        let mut analysis = analyze_bytes("module {}", &Options::default())?;
-        let (format, Loaded { source, files }) = (Format::Onnx { producer: "unlower".into() }, origin);
-        analysis.reading = Reading { module, format, source, files, ..analysis.reading };
-        Ok(analysis)
+    pub(crate) fn of(reading: Reading, options: Options) -> Self {
+        Self { reading, options, was_vhlo: false, network: OnceLock::new(), overview: OnceLock::new() }
     }
 
     pub(crate) fn module(&self) -> &Module {

@@ -53,9 +53,7 @@ impl SecondModule {
         diff: &DiffOptions,
     ) -> Result<Option<(&'a Path, Options)>, Error> {
         match self.other(a, b, first) {
-            None if diff.run || first.module.is_some() => {
-                Err(Error::invalid_arguments("give a second input, or a second module"))
-            }
+            None if diff.run || first.module.is_some() => Err(Error::usage("give a second input, or a second module")),
             second => Ok(second),
         }
     }
@@ -77,6 +75,6 @@ pub(crate) fn seconds(text: &str) -> Result<f64, &'static str> {
 /// The option `name`, which must be above 0.
 pub(crate) fn duration(name: &str, seconds: Option<f64>) -> Result<Option<Duration>, Error> {
     let checked = |seconds| Duration::try_from_secs_f64(seconds).ok().filter(|time| !time.is_zero());
-    let invalid = || Error::invalid_arguments(format!("`{name}` must be a time above 0"));
+    let invalid = || Error::usage(format!("`{name}` must be a time above 0"));
     seconds.map(|seconds| checked(seconds).ok_or_else(invalid)).transpose()
 }

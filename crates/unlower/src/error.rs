@@ -9,7 +9,7 @@ use unlower_read::{Error as ReadError, printable};
 
 use crate::report::printable_lines;
 
-/// Why an input could not be read. Its text says where and why, and is safe to print to a terminal.
+/// Why something could not be done. Its text says where and why, and is safe to print to a terminal.
 #[derive(Debug)]
 pub struct Error(Box<Failure>);
 
@@ -26,6 +26,9 @@ pub(crate) struct Failure {
     remediation: Remediation,
     #[serde(skip_serializing_if = "Option::is_none")]
     details: Option<Place>,
+    /// Whether the command was used wrongly, and did not only name something that the input lacks.
+    #[serde(skip)]
+    is_usage: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -49,6 +52,9 @@ pub(crate) struct FailureReport<'a> {
 }
 
 const INVALID_INPUT: &str = "invalid_input";
+const PERMISSION_REQUIRED: &str = "permission_required";
+const FAILED: &str = "execution_failure";
+const REPAIR: &str = "Repair the file at that place, or write it again.";
 
 /// A line, and its details under it.
 pub(crate) fn listed(lines: &[String]) -> String {
@@ -65,11 +71,23 @@ impl Error {
             retryable: false,
             remediation,
             details: None,
+            is_usage: false,
         }))
     }
 
     pub(crate) fn invalid_arguments(message: impl fmt::Display) -> Self {
         Self::new("invalid_arguments", INVALID_INPUT, message, "Correct the arguments.")
+    }
+
+    /// For arguments that are out of range, missing, or do not go together.
+    pub(crate) fn usage(message: impl fmt::Display) -> Self {
+        let mut error = Self::invalid_arguments(message);
+        error.0.is_usage = true;
+        error
+    }
+
+    pub(crate) fn is_usage(&self) -> bool {
+        self.0.is_usage
     }
 
     pub(crate) fn no_webgpu(reason: &str) -> Self {
@@ -87,7 +105,6 @@ impl Error {
     }
 
     pub(crate) fn capture_failed(cause: Cause, message: impl fmt::Display) -> Self {
-        const FAILED: &str = "execution_failure";
         let (code, category) = match cause {
             Cause::InvalidArguments => return Self::invalid_arguments(message),
             Cause::NoBrowser => ("no_browser", FAILED),
@@ -109,8 +126,7 @@ impl Error {
     }
 
     pub(crate) fn write_failed(error: &io::Error) -> Self {
-        let category =
-            if error.kind() == io::ErrorKind::PermissionDenied { "permission_required" } else { "execution_failure" };
+        let category = if error.kind() == io::ErrorKind::PermissionDenied { PERMISSION_REQUIRED } else { FAILED };
         Self::new(
             "write_failed",
             category,
@@ -125,7 +141,7 @@ impl Error {
     }
 
     pub(crate) fn internal(message: impl fmt::Display) -> Self {
-        Self::new("internal_error", "execution_failure", message, "Report this as a bug in unlower, with the input.")
+        Self::new("internal_error", FAILED, message, "Report this as a bug in unlower, with the input.")
     }
 
     /// Puts the input's name in front of the message.
@@ -151,12 +167,13 @@ impl Error {
     /// `no_webgpu`, `no_network`, `unknown_kernels`, `limit_exceeded`, `malformed_input`, `invalid_arguments`,
     /// `cannot_export` or `write_failed`; for a capture also `no_browser`, `browser_failed`, `no_adapter`,
     /// `page_failed` or `timed_out`; for a campaign also `compiler_unavailable`, `storage_failed` or `interrupted`.
-    /// Later releases may add more.
+    /// A bug in unlower is `internal_error`. Later releases may add more.
     pub fn code(&self) -> &'static str {
         self.0.code
     }
 }
 
+#[doc(hidden)]
 impl From<ReadError> for Error {
     fn from(error: ReadError) -> Self {
         let (code, category, action) = match error {
@@ -165,9 +182,9 @@ impl From<ReadError> for Error {
                 ("file_not_found", INVALID_INPUT, "Give the path of an existing file.")
             }
             ReadError::Io(ref io) if io.kind() == io::ErrorKind::PermissionDenied => {
-                ("permission_denied", "permission_required", "Make the file readable, or copy it to where it is.")
+                ("permission_denied", PERMISSION_REQUIRED, "Make the file readable, or copy it to where it is.")
             }
-            ReadError::Io(_) => ("read_failed", "execution_failure", "Check that the file can be read."),
+            ReadError::Io(_) => ("read_failed", FAILED, "Check that the file can be read."),
             ReadError::NoIr(_) => {
                 ("no_ir", INVALID_INPUT, "Give a file or a folder with MLIR, HLO, ONNX or TOSA in it.")
             }
@@ -175,9 +192,7 @@ impl From<ReadError> for Error {
             ReadError::Limit { .. } => {
                 ("limit_exceeded", INVALID_INPUT, "Give the one file that you want read, unpacked.")
             }
-            ReadError::Binary { .. } | ReadError::Text { .. } => {
-                ("malformed_input", INVALID_INPUT, "Repair the file at that place, or write it again.")
-            }
+            ReadError::Binary { .. } | ReadError::Text { .. } => ("malformed_input", INVALID_INPUT, REPAIR),
         };
         let mut failure = Self::new(code, category, &error, action);
         failure.0.details = match error {
@@ -189,9 +204,9 @@ impl From<ReadError> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<unlower_fuzz::Error> for Error {
     fn from(error: unlower_fuzz::Error) -> Self {
-        const FAILED: &str = "execution_failure";
         let message = printable_lines(&error.to_string());
         match error {
             unlower_fuzz::Error::Arguments(_) => Self::invalid_arguments(message),
@@ -206,15 +221,18 @@ impl From<unlower_fuzz::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<unlower_js::Error> for Error {
     fn from(error: unlower_js::Error) -> Self {
         match error {
             unlower_js::Error::Io { source, .. } => ReadError::Io(source).into(),
+            unlower_js::Error::Syntax(why) => Self::new("malformed_input", INVALID_INPUT, printable(&why), REPAIR),
             other => Self::no_webgpu(&other.to_string()),
         }
     }
 }
 
+#[doc(hidden)]
 impl From<unlower_capture::Error> for Error {
     fn from(error: unlower_capture::Error) -> Self {
         ReadError::Binary { offset: error.offset, message: printable(&error.message) }.into()

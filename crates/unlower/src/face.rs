@@ -52,7 +52,7 @@ pub(crate) trait Face {
 
     fn read_both(&self, paths: [&Path; 2], options: [&Options; 2]) -> Result<[Arc<Analysis>; 2], Error> {
         if paths.into_iter().all(is_standard_stream) {
-            return Err(Error::invalid_arguments("standard input can be read only once"));
+            return Err(Error::usage("standard input can be read only once"));
         }
         let both = [self.read(paths[0], options[0])?, self.read(paths[1], options[1])?];
         self.progress().begin("comparing them");

@@ -22,8 +22,9 @@
 //!
 //! [`test_compiler`] looks for bugs in a compiler.
 //!
-//! Options and results may gain fields, and their enums variants. That they implement traits of `clap` and `schemars`
-//! is for the command and the MCP server, and is no part of this API.
+//! Options and results may gain fields, and their enums variants. Of other crates, only [`serde_json::Value`] and
+//! [`serde::Serialize`] are part of this API. Traits of `clap` and `schemars`, and `Deserialize`, are implemented for
+//! the command and the MCP server.
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/library.md")]
@@ -42,6 +43,7 @@ mod mcp;
 mod progress;
 mod query;
 mod report;
+mod resources;
 mod schemas;
 mod view;
 mod webgpu;
@@ -53,7 +55,7 @@ pub use cli::main;
 pub use diff::DiffOptions;
 pub use error::Error;
 pub use export::{ExportFormat, ExportOptions, Exported, Generation, ReadbackCheck, RecoveredNetwork};
-pub use fuzz::{Campaign, FuzzOptions, Stage, test_compiler};
+pub use fuzz::{Campaign, CampaignProgress, FuzzOptions, Stage, test_compiler};
 pub use query::Query;
 pub use view::ViewOptions;
 pub use webgpu::{WebGpuAnalysis, analyze_webgpu, analyze_webgpu_bytes};

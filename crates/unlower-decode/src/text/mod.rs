@@ -1,9 +1,12 @@
 //! Text as people have it, whatever language it is in. Nothing here changes the number of a line.
 
+mod controls;
 mod encoding;
 pub mod markdown;
+pub mod other_output;
 pub mod terminal;
 
+pub use self::controls::{printable, steers};
 pub use self::encoding::{Decoded, Encoding, decode, is_utf16};
 
 /// What to say of a file for which [`is_lfs_pointer`] holds.

@@ -9,6 +9,7 @@ use oxc::ast::ast::{IdentifierReference, PrivateIdentifier, Program};
 use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::{ScopeId, Scoping, SemanticBuilder, SymbolFlags, SymbolId};
 use oxc::span::{SourceType, Span};
+use unlower_decode::text::other_output::{OTHER_OUTPUT, line_at, looks_like_output};
 
 use super::file::File;
 use super::{Location, folder, nesting};
@@ -59,7 +60,11 @@ impl<'a> Script<'a> {
             }
         }
         let (offset, why) = furthest.unwrap_or_default();
-        Err(error(offset, &super::file::one_line(&why)))
+        let cause = match looks_like_output(line_at(text.as_bytes(), offset)) && offset < text.len() {
+            true => format!("; the line {OTHER_OUTPUT}"),
+            false => String::new(),
+        };
+        Err(error(offset, &(super::file::one_line(&why) + &cause)))
     }
 
     fn new(program: &'a Program<'a>, at: Location, has_module_syntax: bool) -> Self {

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Result, Write};
 
+use unlower_decode::text::steers;
 use unlower_ir::{AttrId, Context, DYNAMIC, LocId, Piece, TypeId};
 
 use super::aliases::Aliases;
@@ -36,8 +37,8 @@ impl<W: Write> Speller<'_, W> {
 
     /// A dialect's text may have control characters in its strings, where an escape means the same.
     fn escaping_controls(&mut self, mut text: &str) -> Result {
-        let steers = |&(_, character): &(usize, char)| character.is_control() && !"\t\n".contains(character);
-        while let Some((at, control)) = text.char_indices().find(steers) {
+        let needs_escape = |&(_, character): &(usize, char)| steers(character) && !"\t\n".contains(character);
+        while let Some((at, control)) = text.char_indices().find(needs_escape) {
             let end = at + control.len_utf8();
             self.out.write_str(&text[..at])?;
             text.as_bytes()[at..end].iter().try_for_each(|byte| write!(self.out, "\\{byte:02X}"))?;

@@ -12,6 +12,7 @@ mod locations;
 mod meaning;
 mod names;
 mod ops;
+mod other_output;
 mod quant;
 mod regions;
 mod repeats;
@@ -104,6 +105,8 @@ struct Parser<'s, 'b> {
     repeats: repeats::Repeats,
     lines: locations::LineCounter,
     unknown_ops: usize,
+    /// The first outside all regions that is in an unknown syntax, and has no value, symbol or attribute.
+    bare_outermost_op: Option<Scanner<'s>>,
 }
 
 impl<'s, 'b> Parser<'s, 'b> {
@@ -125,6 +128,7 @@ impl<'s, 'b> Parser<'s, 'b> {
             repeats: repeats::Repeats::default(),
             lines: locations::LineCounter::default(),
             unknown_ops: 0,
+            bare_outermost_op: None,
         }
     }
 
@@ -162,7 +166,7 @@ impl<'s, 'b> Parser<'s, 'b> {
             Some(first) if self.unknown_ops + 1 == self.ir.ops().len() && self.ir.values().len() == 0 => {
                 return Err(first.expected("MLIR"));
             }
-            Some(_) => {}
+            Some(_) => self.refuse_other_output(block)?,
         }
         self.leave_region()?;
         self.values.expect_all_defined()?;

@@ -26,6 +26,9 @@ struct Sighted<'s> {
 impl<'s> Parser<'s, '_> {
     /// Reads what follows the name of an op with `result_count` results. `why` says what was not understood.
     pub(super) fn unknown_op(&mut self, name: Symbol, result_count: usize, why: &str) -> Result<OpId> {
+        if result_count == 0 {
+            self.suspect_other_output()?;
+        }
         let (start, op, mut sighted) = (self.text, self.ir.add_op(name, LocId::UNKNOWN), Sighted::default());
         limits::UNTYPED_RESULTS.check(result_count, start.at)?;
         while !sighted.closers.is_empty() || !self.is_at_end_of_op() || self.is_at_continued_line() {

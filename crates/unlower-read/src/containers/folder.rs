@@ -17,11 +17,16 @@ const XLA_SUFFIXES: [&str; 4] = [".hlo.pb", ".pb", ".txt", ".hlo"];
 
 /// A module for each file of IR in `folder` and below it, in the order in which a compiler wrote them.
 pub(crate) fn in_folder(folder: &Path) -> Result<Vec<Part>, Error> {
-    let (mut parts, mut has_pointers) = (Vec::new(), false);
+    let (mut parts, mut pointers, mut unopened) = (Vec::new(), 0, Vec::new());
     for name in files_below(folder)? {
-        let Ok(file) = File::open(folder.join(&name)) else { continue };
-        let start = load::start_of(file, SNIFFED_BYTES);
-        has_pointers |= is_lfs_pointer(&start);
+        let start = match File::open(folder.join(&name)) {
+            Ok(file) => load::start_of(file, SNIFFED_BYTES),
+            Err(error) => {
+                unopened.push(Error::from(error).inside(&name.to_string_lossy()));
+                continue;
+            }
+        };
+        pointers += usize::from(is_lfs_pointer(&start));
         parts.extend(part(&start, &name).map(|part| (order(&name), part)));
     }
     // XLA can write one dump in both forms. Only the proto has the large constants.
@@ -29,13 +34,17 @@ pub(crate) fn in_folder(folder: &Path) -> Result<Vec<Part>, Error> {
     parts.dedup_by(|later, first| {
         later.0 == first.0 && (first.1.language, later.1.language) == (Language::HloProto, Language::HloText)
     });
-    match parts.is_empty() {
-        true if has_pointers => {
-            Err(Error::NoIr("the folder has Git LFS pointers; fetch the files with `git lfs pull`"))
-        }
-        true => Err(Error::NoIr("it is a folder with no file of MLIR, HLO, ONNX or TOSA in it")),
-        false => Ok(parts.into_iter().map(|(_, part)| part).collect()),
+    if parts.is_empty() {
+        return Err(unopened.into_iter().next().unwrap_or(Error::NoIr(match pointers {
+            0 => "it is a folder with no file of MLIR, HLO, ONNX or TOSA in it",
+            _ => "the folder has Git LFS pointers; fetch the files with `git lfs pull`",
+        })));
     }
+    let left_out = pointers + unopened.len();
+    let limitation = (left_out > 0).then(|| {
+        format!("Files of the folder that are Git LFS pointers or cannot be opened were skipped: {left_out}.")
+    });
+    Ok(parts.into_iter().map(|(_, part)| Part { limitation: limitation.clone(), ..part }).collect())
 }
 
 /// Paths from `folder`, without hidden files. Links to folders are not followed.

@@ -40,7 +40,7 @@ pub struct CaptureProgress {
 #[non_exhaustive]
 pub struct Captured {
     /// `unlower.capture/1`
-    pub schema: &'static str,
+    schema: &'static str,
     /// The file.
     pub output: String,
     /// The page, without credentials.
@@ -105,11 +105,11 @@ pub fn capture(
 }
 
 fn first_line(text: &str) -> String {
-    printable(text.lines().next().unwrap_or_default()).to_string()
+    printable(text.lines().next().unwrap_or_default())
 }
 
 fn explain(failure: &Failure, output: &str) -> Error {
-    let mut lines = vec![printable(&failure.message).to_string()];
+    let mut lines = vec![printable(&failure.message)];
     lines.extend(failure.console.iter().map(|error| format!("  console: {}", first_line(error))));
     if failure.is_kept {
         lines.push(format!("{} has the calls that were made until then.", printable(output)));
@@ -136,12 +136,8 @@ impl CaptureProgress {
 impl Display for CaptureProgress {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}", counted(self.call_total as usize, "call"))?;
-        if self.dispatches > 0 {
-            let dispatches = counted(self.dispatches as usize, "dispatch");
-            write!(out, ", {}", dispatches.replace("dispatchs", "dispatches"))?;
-        }
-        for (count, noun) in [(self.draws, "draw"), (self.frames, "frame")].into_iter().filter(|(count, _)| *count > 0)
-        {
+        let others = [(self.dispatches, "dispatch"), (self.draws, "draw"), (self.frames, "frame")];
+        for (count, noun) in others.into_iter().filter(|(count, _)| *count > 0) {
             write!(out, ", {}", counted(count as usize, noun))?;
         }
         write!(out, " in {:.1} s, {}", self.seconds, byte_size(self.bytes))

@@ -95,14 +95,12 @@ pub(crate) fn chosen_browser() -> Option<PathBuf> {
 impl CaptureOptions {
     pub(super) fn checked(&self) -> Result<Options, Error> {
         if self.frames == Some(0) {
-            return Err(Error::invalid_arguments("`frames` must be at least 1"));
+            return Err(Error::usage("`frames` must be at least 1"));
         }
         let Self { page, isolate, snapshots, timing, all_sites, until, frames, .. } = self.clone();
         let Self { browser, browser_flags, headed, gpu, attach, .. } = self.clone();
         if attach.is_some() && (browser.is_some() || !browser_flags.is_empty() || gpu != Gpu::Auto) {
-            return Err(Error::invalid_arguments(
-                "with `attach`, the browser, its flags and its GPU are already chosen",
-            ));
+            return Err(Error::usage("with `attach`, the browser, its flags and its GPU are already chosen"));
         }
         Ok(Options {
             page,

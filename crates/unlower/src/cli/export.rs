@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use same_file::Handle;
 
-use super::terminal::{Terminal, note, output, say, show};
+use super::terminal::{Terminal, note, output, say, show, write_text};
 use super::{INPUT_HELP, Outcome, require_path};
 use crate::arguments::Reading;
 use crate::export::{Plan, refuse_inputs, would_replace_input};
@@ -53,7 +53,7 @@ pub(super) fn deliver(plan: Plan<'_>, out: &Path, as_json: bool) -> Outcome {
     let said = if is_standard_stream(out) {
         note(&plan.limitations);
         plan.network.iter().for_each(|network| say(format!("the network:\n{network}").trim_end()));
-        plan.write(output())
+        write_to_standard_output(&plan)
     } else {
         Terminal.progress().begin(format_args!("writing {}", out.display()));
         let exported = plan.save(out)?;
@@ -64,6 +64,16 @@ pub(super) fn deliver(plan: Plan<'_>, out: &Path, as_json: bool) -> Outcome {
     };
     warning.iter().for_each(|warning| say(&format!("WARNING: {warning}")));
     Ok(said)
+}
+
+/// A file or a pipe gets the export as it is. A terminal could be steered by the comments of a shader.
+fn write_to_standard_output(plan: &Plan<'_>) -> io::Result<()> {
+    if !io::stdout().is_terminal() {
+        return plan.write(output());
+    }
+    let mut text = Vec::new();
+    plan.write(&mut text)?;
+    write_text(String::from_utf8_lossy(&text).replace('\t', "    "))
 }
 
 /// It is checked before any work is done, and also where the shell has opened the input.

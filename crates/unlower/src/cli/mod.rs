@@ -9,6 +9,7 @@ mod examples;
 mod export;
 mod fuzz;
 mod query;
+mod status;
 mod terminal;
 mod view;
 
@@ -38,7 +39,8 @@ use crate::{Error, mcp};
 const INPUT_HELP: &str = "MLIR, HLO, ONNX or TOSA, or a file, log or folder that holds them; WGSL, a WebGPU app's page, \
     script or folder, a capture, or a TVM library; `-` for standard input";
 
-/// The exit status when there is something to report.
+/// Exit statuses. clap uses the first too.
+const WRONG_USAGE: u8 = 2;
 const FINDINGS: u8 = 3;
 
 /// Shows what ML compiler IR and WebGPU apps really do, and finds where compilers get it wrong.
@@ -125,7 +127,7 @@ type Outcome = Result<io::Result<()>, Error>;
 /// Runs the `unlower` command.
 pub fn main() -> ExitCode {
     let CommandLine { command, analyze } = CommandLine::try_parse().unwrap_or_else(|error| clarified(error).exit());
-    let Some(command) = command.or(analyze.map(Command::Analyze)) else { return ExitCode::from(2) };
+    let Some(command) = command.or(analyze.map(Command::Analyze)) else { return WRONG_USAGE.into() };
     let mut status = ExitCode::SUCCESS;
     let (outcome, wants_json) = match &command {
         Command::Analyze(analyze) => (analyze.run(Expected::Anything, &mut status), analyze.json),
@@ -148,21 +150,23 @@ pub fn main() -> ExitCode {
             (Ok(output().write_all(completions::script(*shell, &CommandLine::command()).as_bytes())), false)
         }
     };
-    terminal::end_progress();
-    let failure = match outcome {
-        Ok(Ok(())) => return status,
+    status::end();
+    match outcome {
+        Ok(Ok(())) => status,
         // The reader has seen enough, as with `| head`.
-        Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => return status,
-        Ok(Err(error)) => format!("cannot write the output: {error}"),
+        Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => status,
+        Ok(Err(error)) => {
+            terminal::say(&format!("cannot write the output: {error}"));
+            ExitCode::FAILURE
+        }
         Err(error) => {
             if wants_json {
                 let _ = write_json(&error.report());
             }
-            error.to_string()
+            terminal::say(&error.to_string());
+            if error.is_usage() { WRONG_USAGE.into() } else { ExitCode::FAILURE }
         }
-    };
-    terminal::say(&failure);
-    ExitCode::FAILURE
+    }
 }
 
 /// clap takes a first word that is no command for the input, and then blames the next word for being a command.
@@ -188,7 +192,7 @@ fn print(input: &Path, reading: &Reading) -> Outcome {
 /// For what cannot go to standard output.
 fn require_path(out: &Path) -> Result<(), Error> {
     match is_standard_stream(out) {
-        true => Err(Error::invalid_arguments("say where to write it, with `-o PATH`")),
+        true => Err(Error::usage("say where to write it, with `-o PATH`")),
         false => Ok(()),
     }
 }

@@ -68,10 +68,10 @@ impl ExportOptions {
     /// Refuses those that would have no effect.
     fn check(&self, format: ExportFormat, is_app: bool) -> Result<(), Error> {
         if (self.partial || !self.input_uploads.is_empty()) && !(is_app && format == ExportFormat::Onnx) {
-            return Err(Error::invalid_arguments("`input_uploads` and `partial` are for the `onnx` of a WebGPU app"));
+            return Err(Error::usage("`input_uploads` and `partial` are for the `onnx` of a WebGPU app"));
         }
         match self.generation {
-            Some(_) if format != ExportFormat::Rea => Err(Error::invalid_arguments("`generation` is for `rea`")),
+            Some(_) if format != ExportFormat::Rea => Err(Error::usage("`generation` is for `rea`")),
             _ => Ok(()),
         }
     }

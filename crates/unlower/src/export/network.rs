@@ -48,13 +48,13 @@ pub struct ReadbackCheck {
     /// How many elements were compared.
     pub elements: u64,
     /// The largest difference.
-    largest_error: Value,
+    pub largest_error: Value,
     /// The same in words, or why it was skipped.
     pub message: String,
 }
 
-impl From<Check> for ReadbackCheck {
-    fn from(check: Check) -> Self {
+impl ReadbackCheck {
+    fn of(check: Check) -> Self {
         match check {
             Check::Skipped(reason) => {
                 let message = format!("not compared with the app's results: {reason}");
@@ -127,7 +127,7 @@ pub(super) fn recover(
         guessed,
         missing: export.missing,
         unknown_dispatches: export.unknown.into_keys().collect(),
-        check: export.check.into(),
+        check: ReadbackCheck::of(export.check),
     };
     Ok((export.module, network))
 }

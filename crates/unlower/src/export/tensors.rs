@@ -8,14 +8,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use unlower_analysis::{Sources, constants, scope};
 use unlower_ir::{
-    AttrId, Attribute, Blob, Dense, DenseLayout, FloatKind, Module, OpId, Quantized, ResourceValue, Scalar, ScalarKind,
-    Scheme, Signedness, Symbol, Type, TypeId,
+    AttrId, Attribute, Blob, Dense, DenseLayout, FloatKind, Module, OpId, Quantized, Scalar, ScalarKind, Scheme,
+    Signedness, Symbol, Type, TypeId,
 };
 use unlower_mlir::print::type_text;
 
 use super::elements::{Encoding, Stored};
-use crate::Error;
 use crate::report::{counted, file_line, short};
+use crate::{Error, resources};
 
 /// Splats, sparse tensors and second names for one tensor may add this much to what the file stores.
 const MOST_EXPANDED_BYTES: u64 = 4 << 30;
@@ -81,11 +81,7 @@ pub(super) fn collect(
     holds: fn(Stored) -> bool,
     limitations: &mut Vec<String>,
 ) -> Result<Vec<Tensor>, Error> {
-    let blobs =
-        module.resources.iter().filter(|resource| !resource.is_external).filter_map(|resource| match &resource.value {
-            ResourceValue::Blob { data, .. } => Some((resource.name, data)),
-            _ => None,
-        });
+    let blobs = resources::blobs(module);
     let mut collector = Collector {
         module,
         holds,
@@ -182,11 +178,7 @@ impl Collector<'_> {
                 let Some(&blob) = self.resources.get(resource) else {
                     return self.note(name, "left out, since the file does not have their data");
                 };
-                let typed = context.element_kind(ty).zip(context[ty].element_count());
-                let dense = typed.and_then(|((scalar, is_complex), count)| {
-                    Dense::new(ty, scalar, is_complex, count, blob.clone()).filter(|_| blob.len() as u64 >= count)
-                });
-                match dense {
+                match resources::as_dense(context, ty, blob) {
                     Some(dense) => Some(Data::Dense(dense)),
                     None => return self.add_bytes(name, blob, origin, is_repeat, "their size does not fit their type"),
                 }

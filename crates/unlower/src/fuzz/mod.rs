@@ -4,6 +4,7 @@ mod host;
 mod options;
 pub(crate) mod subject;
 
+use std::fmt;
 use std::ops::ControlFlow;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -20,6 +21,18 @@ use crate::analysis::on_large_stack;
 use crate::report::printable_lines;
 
 const BETWEEN_REPORTS: Duration = Duration::from_millis(500);
+
+/// How far a campaign is. It displays as one line, which is safe to print.
+#[derive(Clone, Debug, Default)]
+pub struct CampaignProgress {
+    line: String,
+}
+
+impl fmt::Display for CampaignProgress {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&printable(&self.line))
+    }
+}
 
 /// What a campaign has found, over all its runs.
 #[derive(Debug)]
@@ -53,7 +66,7 @@ impl Campaign {
 /// Tests a compiler, and writes the campaign to the folder `out`; or goes on with the campaign that is there.
 ///
 /// `target` is `onnxruntime`, `tvm`, `openvino`, `iree`, `xla`, `inductor` or `mlir`, with `==RELEASE` if you like, or
-/// the path of an adapter. `on_progress` gets a line about twice a second, and may break to stop early.
+/// the path of an adapter. `on_progress` is called about twice a second, and may break to stop early.
 ///
 /// # Errors
 /// If the compiler cannot be installed or does not work at all, or if the folder cannot be written.
@@ -61,17 +74,18 @@ pub fn test_compiler(
     target: &str,
     out: impl AsRef<Path>,
     options: &FuzzOptions,
-    on_progress: impl FnMut(&str) -> ControlFlow<()> + Send,
+    on_progress: impl FnMut(&CampaignProgress) -> ControlFlow<()> + Send,
 ) -> Result<Campaign, Error> {
-    let (state, is_stopped) = (Mutex::new((on_progress, String::new(), Instant::now())), AtomicBool::new(false));
+    let (state, is_stopped) =
+        (Mutex::new((on_progress, CampaignProgress::default(), Instant::now())), AtomicBool::new(false));
     let report = |line: Option<String>| {
         let (on_progress, latest, told) = &mut *state.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(line) = line {
-            *latest = line;
+            latest.line = line;
         }
         if told.elapsed() >= BETWEEN_REPORTS {
             *told = Instant::now();
-            is_stopped.fetch_or(on_progress(&printable(latest)).is_break(), Ordering::Relaxed);
+            is_stopped.fetch_or(on_progress(latest).is_break(), Ordering::Relaxed);
         }
     };
     let on_event = |event: Event<'_>| match event {

@@ -75,7 +75,7 @@ impl FuzzOptions {
             self.clone();
         let jobs = jobs.unwrap_or(1);
         if !(1..=MOST_JOBS).contains(&jobs) {
-            return Err(Error::invalid_arguments(format!("`jobs` must be from 1 to {MOST_JOBS}")));
+            return Err(Error::usage(format!("`jobs` must be from 1 to {MOST_JOBS}")));
         }
         let stage = stage.map(|stage| match stage {
             Stage::Load => unlower_fuzz_core::Stage::Load,

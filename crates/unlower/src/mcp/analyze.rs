@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unlower_analysis::Sources;
 
-use super::arguments::{Evidence, OrEvidence, Paging};
+use super::evidence::{Evidence, OrEvidence};
+use super::paging::Paging;
 use super::request::Request;
 use super::tool::Call;
 use crate::arguments::Reading;

@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::arguments::{Evidence, OrEvidence, OrPage, Paging, name_of};
+use super::evidence::{Evidence, OrEvidence};
+use super::paging::{OrPage, Paging, name_of};
 use super::request::Request;
 use super::tool::Call;
 use crate::Error;

@@ -7,9 +7,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::ANSWER_BYTES;
-use super::arguments::check_destination;
 use super::recent;
-use super::request::Request;
+use super::request::{Request, check_destination};
 use super::tool::Call;
 use crate::face::Face;
 use crate::report::keep_within;

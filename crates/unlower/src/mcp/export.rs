@@ -7,8 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::answer::ANSWER_BYTES;
-use super::arguments::check_destination;
-use super::request::Request;
+use super::request::{Request, check_destination};
 use super::tool::Call;
 use crate::arguments::Reading;
 use crate::export::{Plan, refuse_inputs};

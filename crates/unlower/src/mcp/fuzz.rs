@@ -8,8 +8,7 @@ use serde_json::{Value, json};
 use unlower_fuzz::Summary;
 
 use super::answer::ANSWER_BYTES;
-use super::arguments::check_destination;
-use super::request::Request;
+use super::request::{Request, check_destination};
 use super::tool::Call;
 use crate::face::Face;
 use crate::report::{fitting, json_size, keep_within};
@@ -78,7 +77,7 @@ impl Call for Arguments {
     fn run(self, request: &Request) -> Result<Value, Error> {
         check_destination(&self.out, true)?;
         request.progress().begin(format_args!("starting {}", self.target));
-        let campaign = crate::test_compiler(&self.target, &self.out, &self.options, |line| request.advance(line))?;
+        let campaign = crate::test_compiler(&self.target, &self.out, &self.options, |tested| request.advance(tested))?;
         Ok(json!(Answer::of(campaign.0, self.offset)))
     }
 }

@@ -3,11 +3,12 @@
 mod analyze;
 mod answer;
 mod application;
-mod arguments;
 mod capture;
 mod diff;
+mod evidence;
 mod export;
 mod fuzz;
+mod paging;
 mod query;
 mod recent;
 mod request;

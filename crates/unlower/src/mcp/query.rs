@@ -6,7 +6,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::arguments::{Evidence, OrEvidence, Paging};
+use super::evidence::{Evidence, OrEvidence};
+use super::paging::Paging;
 use super::request::Request;
 use super::tool::Call;
 use crate::arguments::Reading;

@@ -86,11 +86,21 @@ impl Face for Request {
 }
 
 /// A pipe or a device could block the server for good, and its own standard streams are the protocol's.
-pub(super) fn refuse_streams(path: &Path) -> Result<(), Error> {
+fn refuse_streams(path: &Path) -> Result<(), Error> {
     let is_own = || Handle::stdout().is_ok_and(|own| Handle::from_path(path).is_ok_and(|other| own == other));
     let is_stream = path.metadata().is_ok_and(|metadata| !metadata.is_dir() && (!metadata.is_file() || is_own()));
     match is_stream || is_standard_stream(path) {
         true => Err(Error::invalid_arguments("it is neither a regular file nor a folder")),
+        false => Ok(()),
+    }
+}
+
+/// A tool replaces a file only if it is told to. A link counts as one, even if it leads nowhere yet.
+pub(super) fn check_destination(out: &Path, overwrite: bool) -> Result<(), Error> {
+    let about = |error: Error| error.about(&out.to_string_lossy());
+    refuse_streams(out).map_err(about)?;
+    match !overwrite && out.symlink_metadata().is_ok() && !out.is_dir() {
+        true => Err(about(Error::invalid_arguments("it exists; give `overwrite: true` to replace it"))),
         false => Ok(()),
     }
 }

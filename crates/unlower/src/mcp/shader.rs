@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use unlower_wgsl::HOLE;
 
-use super::arguments::{Evidence, OrEvidence, OrPage, Paging, name_of};
+use super::evidence::{Evidence, OrEvidence};
+use super::paging::{OrPage, Paging, name_of};
 use super::request::Request;
 use super::tool::Call;
 use crate::Error;

@@ -116,13 +116,13 @@ struct OneItemPerLine {
 }
 
 impl serde_json::ser::Formatter for OneItemPerLine {
-    /// JSON allows the control characters from U+007F on, and some terminals obey them.
+    /// JSON allows the control characters from U+007F on and the marks that reorder a line, and terminals obey them.
     #[inline]
     fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
         if fragment.bytes().fold(0, u8::max) < 0x7F {
             return out.write_all(fragment.as_bytes());
         }
-        fragment.chars().try_for_each(|character| match character.is_control() {
+        fragment.chars().try_for_each(|character| match unlower_decode::text::steers(character) {
             true => write!(out, "\\u{:04x}", u32::from(character)),
             false => out.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
         })

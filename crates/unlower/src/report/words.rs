@@ -24,7 +24,8 @@ pub(crate) fn grouped(number: usize) -> String {
 }
 
 pub(crate) fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    let plural = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { plural })
 }
 
 pub(crate) fn byte_size(bytes: u64) -> String {

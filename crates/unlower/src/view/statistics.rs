@@ -1,11 +1,12 @@
 //! What the numbers of a constant are like. Large ones are sampled, so that the time does not grow with the weights.
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Attribute, Blob, Dense, DenseLayout, Module, ResourceValue, Scalar, Symbol, Type};
+use unlower_ir::{AttrId, Attribute, Blob, Dense, DenseLayout, Module, Scalar, Symbol, Type};
 use unlower_read::Files;
 use unlower_view::{Page, Section, SectionId};
 
 use crate::report::{byte_size, grouped};
+use crate::resources;
 
 /// How many elements are read: of all the constants together, and of one at most and at least.
 const ELEMENT_BUDGET: u64 = 1 << 23;
@@ -25,12 +26,8 @@ pub(super) struct Statistics<'m> {
 
 impl<'m> Statistics<'m> {
     pub fn new(module: &'m Module, files: &'m Files, tensors: usize) -> Self {
-        let resources = module.resources.iter().filter_map(|resource| match &resource.value {
-            ResourceValue::Blob { data, .. } if !resource.is_external => Some((resource.name, data)),
-            _ => None,
-        });
         let sample_size = (ELEMENT_BUDGET / tensors.max(1) as u64).clamp(SMALLEST_SAMPLE, LARGEST_SAMPLE);
-        Self { module, files, resources: resources.collect(), sample_size }
+        Self { module, files, resources: resources::blobs(module).collect(), sample_size }
     }
 
     fn dense(&self, constant: AttrId) -> Option<Dense> {
@@ -38,9 +35,7 @@ impl<'m> Statistics<'m> {
         match context.plain(constant) {
             Attribute::Dense(dense) => Some((**dense).clone()),
             Attribute::Resource { ty, name } => {
-                let (ty, blob) = (context.plain_type(*ty), *self.resources.get(name)?);
-                let ((scalar, is_complex), count) = context.element_kind(ty).zip(context[ty].element_count())?;
-                Dense::new(ty, scalar, is_complex, count, blob.clone()).filter(|_| blob.len() as u64 >= count)
+                resources::as_dense(context, context.plain_type(*ty), self.resources.get(name)?)
             }
             _ => None,
         }

@@ -3,13 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use unlower_lift::{Kernel, Operator, Recognition};
-use unlower_read::Loaded;
+use unlower_read::{Loaded, Reading};
 use unlower_webgpu::{App, Problem};
 
 use super::WebGpuAnalysis;
 use crate::analysis::on_large_stack;
 use crate::report::{first, grouped};
-use crate::{Analysis, Error};
+use crate::{Analysis, Error, Options};
 
 const MOST_REASONS: usize = 8;
 
@@ -81,7 +81,7 @@ impl WebGpuAnalysis {
         module.limitations.extend([gaps(&recognition), limitations.clone()].concat());
         let has_ops = recognition.operators.iter().any(|operator| !operator.nodes.is_empty());
         let origin = Loaded { source: self.stored.clone(), files: self.files.clone() };
-        let network = has_ops.then(|| Analysis::recovered(module, origin).ok()).flatten().map(Arc::new);
+        let network = has_ops.then(|| Arc::new(Analysis::of(Reading::recovered(module, origin), Options::default())));
         Some(Recognised { recognition, stand_in, network, limitations })
     }
 

@@ -2,8 +2,10 @@
 
 mod kernels;
 mod open;
+mod pasted;
 pub(crate) mod report;
 mod source;
+pub(crate) mod words;
 
 use std::fmt;
 use std::io::{self, Write};

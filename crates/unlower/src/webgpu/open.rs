@@ -8,7 +8,7 @@ use unlower_calls::{CallList, Value};
 use unlower_read::{Error as ReadError, Input, Loaded};
 use unlower_webgpu::{App, ModelLibrary};
 
-use super::{Format, SharedRecognition, WebGpuAnalysis};
+use super::{Format, SharedRecognition, WebGpuAnalysis, pasted};
 use crate::analysis::on_large_stack;
 use crate::{Analysis, Error, Options};
 
@@ -27,6 +27,8 @@ pub(crate) enum Expected {
 }
 
 const NOT_WEBGPU: &str = "it is not WGSL, HTML, JavaScript, TypeScript, a capture, or a TVM library with WGSL in it";
+/// A text that does not parse and has none of these is more likely in another language than a damaged script.
+const WEBGPU_WORDS: [&str; 4] = ["navigator.gpu", "GPUBufferUsage", "createShaderModule", "createCommandEncoder"];
 
 impl Opened {
     pub fn path(path: &Path, expected: Expected) -> Result<Self, Error> {
@@ -83,8 +85,8 @@ impl Opened {
     }
 }
 
-fn opened(format: Format, list: CallList, path: Option<&Path>) -> Opened {
-    Opened::WebGpu(WebGpuAnalysis::new(format, App::of(list), path.map(PathBuf::from)).into())
+fn opened(format: Format, app: App, path: Option<&Path>) -> Opened {
+    Opened::WebGpu(WebGpuAnalysis::new(format, app, path.map(PathBuf::from)).into())
 }
 
 fn folder(path: &Path, expected: Expected) -> Result<Opened, Error> {
@@ -98,15 +100,21 @@ fn folder(path: &Path, expected: Expected) -> Result<Opened, Error> {
         Expected::Anything if path.join("index.html").is_file() => match read() {
             Ok(list) if has_webgpu(&list) => list,
             other => {
-                return Input::open(path).map(Opened::Ir).or_else(|_| Ok(opened(Format::Source, other?, Some(path))));
+                return Input::open(path)
+                    .map(Opened::Ir)
+                    .or_else(|_| Ok(opened(Format::Source, App::of(other?), Some(path))));
             }
         },
         Expected::Anything => match Input::open(path) {
-            Err(error @ ReadError::NoIr(_)) => read().ok().filter(has_webgpu).ok_or(error)?,
+            Err(error @ ReadError::NoIr(_)) => match unlower_js::read(path) {
+                Ok(list) if has_webgpu(&list) => list,
+                Err(damage @ unlower_js::Error::Syntax(_)) => return Err(damage.into()),
+                _ => return Err(error.into()),
+            },
             other => return Ok(Opened::Ir(other?)),
         },
     };
-    Ok(opened(Format::Source, list, Some(path)))
+    Ok(opened(Format::Source, App::of(list), Some(path)))
 }
 
 impl WebGpuAnalysis {
@@ -132,7 +140,11 @@ fn content(loaded: Loaded, path: Option<&Path>, expected: Expected) -> Result<Op
     if expected != Expected::Shader {
         if unlower_capture::is_capture(bytes) {
             let list = unlower_capture::read(bytes.clone())?;
-            return Ok(opened(Format::Capture(unlower_capture::origin(bytes).unwrap_or_default()), list, path));
+            return Ok(opened(
+                Format::Capture(unlower_capture::origin(bytes).unwrap_or_default()),
+                App::of(list),
+                path,
+            ));
         }
         if let Some(ModelLibrary { kernels, metadata }) = ModelLibrary::read(bytes) {
             return Ok(library(&kernels, Format::Library(metadata), path));
@@ -145,17 +157,31 @@ fn content(loaded: Loaded, path: Option<&Path>, expected: Expected) -> Result<Op
         unlower_wgsl::looks_like_wgsl(text) || expected == Expected::Shader && !unlower_js::recognise(text)
     };
     match text.as_deref() {
-        Some(text) if is_shader(text) => Ok(opened(Format::Shader, shaders([text]), path)),
+        Some(text) if let Some((code, limitation)) = pasted::among_other_lines(text) => {
+            Ok(lone_shader(&code, Some(limitation), path))
+        }
+        Some(text) if is_shader(text) => Ok(lone_shader(text, None, path)),
         _ if expected == Expected::Shader => Err(Error::no_webgpu("it is not WGSL")),
         Some(text) if expected == Expected::Application || unlower_js::recognise(text) => {
             // Only a file that is not compressed can be read again with its neighbours.
             let is_plain = |path: &&Path| path.is_file() && !loaded.source.was_compressed;
-            let list = path.filter(is_plain).map_or_else(|| unlower_js::read_text(text), unlower_js::read)?;
-            Ok(opened(Format::Source, list, path))
+            match path.filter(is_plain).map_or_else(|| unlower_js::read_text(text), unlower_js::read) {
+                Err(unlower_js::Error::Syntax(why)) if !WEBGPU_WORDS.iter().any(|word| text.contains(word)) => {
+                    Err(Error::no_webgpu(&format!("it does not parse as JavaScript: {why}")))
+                }
+                list => Ok(opened(Format::Source, App::of(list?), path)),
+            }
         }
         _ if expected == Expected::Application => Err(Error::no_webgpu(NOT_WEBGPU)),
         _ => Ok(Opened::Ir(Input::of(loaded)?)),
     }
+}
+
+fn lone_shader(text: &str, limitation: Option<String>, path: Option<&Path>) -> Opened {
+    let mut app = App::of(shaders([text]));
+    let cause = app.shaders.first().and_then(|text| pasted::cause_of_errors(&text.shader));
+    app.list.limitations.extend(limitation.into_iter().chain(cause));
+    opened(Format::Shader, app, path)
 }
 
 fn library(kernels: &[(String, String)], format: Format, path: Option<&Path>) -> Opened {
@@ -168,5 +194,5 @@ fn library(kernels: &[(String, String)], format: Format, path: Option<&Path>) ->
     for text in &mut app.shaders {
         text.label = names.get(text.shader.source.as_str()).map(|&name| name.into());
     }
-    Opened::WebGpu(WebGpuAnalysis::new(format, app, path.map(PathBuf::from)).into())
+    opened(format, app, path)
 }

@@ -32,20 +32,22 @@ fn a_mistyped_command_and_a_second_input_are_told_apart() {
 #[test]
 fn a_flag_that_cannot_be_heeded_is_refused_by_every_command() {
     let app = fs::read(in_repository("examples/mlp/main.js")).unwrap();
-    let refuses = |words: &str, input: &[u8], reason: &str| {
+    let refuses = |words: &str, input: &[u8], status: i32, reason: &str| {
         let output = run(UNLOWER, &words.split(' ').collect::<Vec<_>>(), input);
         let said = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.code() == Some(1) && said.contains(reason), "{words}: {said}");
+        assert!(output.status.code() == Some(status) && said.contains(reason), "{words}: {said}");
     };
     for command in ["analyze -", "view - -o -", "query -", "print -", "export - --to dot", "export - --to html"] {
-        refuses(&format!("{command} --module 1"), &app, "an app has only module 0");
+        refuses(&format!("{command} --module 1"), &app, 1, "an app has only module 0");
     }
     for command in ["capture app", "fuzz tvm", "reduce model.onnx", "export - --to npy"] {
-        refuses(&format!("{command} --out -"), &example(), "say where to write it");
+        refuses(&format!("{command} --out -"), &example(), 2, "say where to write it");
     }
-    refuses("export - --to dot --generation a", &example(), "is for `rea`");
-    refuses("export - --to html --partial", &app, "are for the `onnx`");
-    refuses("diff - --module 0", b"module {}\n// -----\nmodule {}", "give a second input");
+    refuses("export - --to dot --generation a", &example(), 2, "is for `rea`");
+    refuses("export - --to html --partial", &app, 2, "are for the `onnx`");
+    refuses("diff - --module 0", b"module {}\n// -----\nmodule {}", 2, "give a second input");
+    refuses("fuzz tvm --jobs 0 --out unused", b"", 2, "`jobs` must be");
+    refuses("capture app --time 0", b"", 2, "`time` must be");
 }
 
 #[test]

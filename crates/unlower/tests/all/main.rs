@@ -11,6 +11,7 @@ mod export;
 mod fuzz;
 mod hlo;
 mod jaxlib;
+mod library;
 mod manual;
 mod mcp;
 mod mlir_opt;

@@ -110,6 +110,10 @@ fn what_is_unknown_or_missing_costs_only_itself() {
     check("odd/new_field.onnx", "Field 127 of NodeProto is not known", None);
     fs::write(folder.path().join("weights.bin"), "short").unwrap();
     check("external.onnx", "`weights.bin` is too short", Some("weights.bin@"));
+    // It is long enough to pass for the data of a small tensor.
+    let pointer = format!("version https://git-lfs.github.com/spec/v1\noid sha256:{}\nsize 96\n", "4d".repeat(32));
+    fs::write(folder.path().join("weights.bin"), pointer).unwrap();
+    check("external.onnx", "`weights.bin` is a Git LFS pointer", Some("weights.bin@0"));
     fs::remove_file(folder.path().join("weights.bin")).unwrap();
     check("external.onnx", "`weights.bin` was not found", Some("weights.bin@"));
 }

@@ -15,6 +15,11 @@ fn slow_work_shows_a_line_that_is_erased_before_the_result() {
 }
 
 #[test]
+fn an_export_keeps_its_text_unless_a_terminal_gets_it() {
+    check("export");
+}
+
+#[test]
 fn bash_completes_commands_flags_values_and_files() {
     check("bash");
 }

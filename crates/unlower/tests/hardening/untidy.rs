@@ -121,6 +121,86 @@ fn damage_is_never_taken_for_other_output() {
 }
 
 #[test]
+fn a_log_line_beside_a_module_is_not_an_op() {
+    let lines =
+        ["a.b c", "model.py:3: slow", "jax._src.dispatch - DEBUG - 5% done", "torch.Size([2, 3])", "jax.jit gave:"];
+    for (clean, line) in [MLIR, FUNCTIONS].into_iter().flat_map(|clean| lines.map(|line| (clean, line))) {
+        for text in [format!("{line}\n{clean}"), format!("{clean}{line}\n")] {
+            let got = report(text.as_str());
+            assert_eq!(got["nodes"], report(clean)["nodes"], "{text}");
+            assert_eq!(got["limitations"], json!(["Lines around the module that are not IR were skipped: 1."]));
+        }
+    }
+    for (op, others) in [("emitc.include <\"a.h\">", FUNCTIONS), ("acme.barrier", "%0 = arith.constant 1 : i8\n")] {
+        assert_eq!(report(format!("{op}\n{others}"))["nodes"][1]["op"], op.split(' ').next().unwrap());
+    }
+}
+
+#[test]
+fn a_log_line_inside_a_module_is_named() {
+    let log = format!("// -----// IR Dump After A (a) //----- //\n{}", MLIR.split_once('\n').unwrap().1);
+    for (clean, next) in [(MLIR, "    return"), (HLO, "  ROOT"), (&log, "    return")] {
+        for line in ["warning: slow", "model.py:3: slow", "[INFO] loaded", "Epoch 1 of 2"] {
+            let message = refusal(clean.replace(next, &format!("{line}\n{next}")));
+            assert!(message.starts_with("line 5,") && message.contains("such as a log line"), "{message}");
+        }
+    }
+    let doubtful = report(MLIR.replace("    return", "a.b c\n    return"));
+    assert_eq!(doubtful["limitations"][0], "Line 5 looks like other output, such as a log line, and is read as an op.");
+    for damaged in [MLIR.replace("module", "modle"), MLIR.replace("return", "retrn"), "some words".into()] {
+        assert!(!refusal(damaged).contains("log line"));
+    }
+}
+
+#[test]
+fn other_output_around_a_shader_is_skipped_and_counted() {
+    let noise = "[vite] connected.\nmain.js:12 compiling the first of many shaders, which may take a while\n".repeat(3);
+    let got = command("-", format!("{noise}\n{SHADER}done in 3 ms\n").as_bytes());
+    assert_eq!([&got["structs"], &got["problems"]], [&command("-", SHADER.as_bytes())["structs"], &json!([])]);
+    assert_eq!(got["limitations"], json!(["Lines around the shader that are not WGSL were skipped: 7."]));
+    let wrong = command("-", format!("{noise}{}", SHADER.replace(": Light", ": Lite")).as_bytes());
+    assert_eq!(wrong["problems"][0]["wgsl"]["line"], 8);
+}
+
+#[test]
+fn damage_to_a_shader_is_never_taken_for_other_output() {
+    let before = ["#include lights", "strct A { a: f32 }", "enabl f16;", "enable f16", "compute", "group(0)", "}"];
+    let after = [
+        "stru",
+        "cons a = 1;   // b",
+        "const a = 1",
+        "@compute",
+        "fn f() {\nlet a = 1;\nb c",
+        "const a\nb c",
+        "/* a\nb c",
+    ];
+    let texts =
+        before.map(|line| format!("{line}\n{SHADER}")).into_iter().chain(after.map(|end| format!("{SHADER}{end}\n")));
+    for text in texts {
+        let got = command("-", text.as_bytes());
+        assert!(got["problems"] != json!([]) && !got["limitations"].to_string().contains("skipped"), "{text}");
+    }
+}
+
+#[test]
+fn other_output_that_cannot_be_skipped_is_named_in_a_shader_and_a_script() {
+    for (text, line) in [(SHADER.replace("\n@", "\nwarning: slow\n@"), 2), (format!("main.js:12 {SHADER}{SHADER}"), 1)]
+    {
+        let cause = format!("Line {line} has an error, and looks like other output, such as a log line.");
+        assert_eq!(command("-", text.as_bytes())["limitations"], json!([cause]));
+    }
+    for (text, is_output) in [
+        (format!("$ cat a.js\n{DEVICE}"), true),
+        (format!("{DEVICE}all done\n"), true),
+        (format!("{DEVICE}f(a b);"), false),
+    ] {
+        let error = unlower::analyze_webgpu_bytes(text).unwrap_err();
+        assert_eq!((error.code(), error.to_string().contains("log line")), ("malformed_input", is_output), "{error}");
+    }
+    assert_eq!(unlower::analyze_webgpu_bytes("async def f():\n    await g()\n").unwrap_err().code(), "no_webgpu");
+}
+
+#[test]
 fn a_log_keeps_a_dump_whose_header_is_untidy() {
     let header = |pass: &str| format!("// -----// IR Dump After {pass} (flag) //----- //\n");
     for first in [coloured(&header("A")), header("A").replace(' ', "\u{A0}")] {
@@ -169,6 +249,9 @@ fn a_folder_lists_its_untidy_files() {
         let analysis = unlower::analyze(folder.path(), &options(|options| options.module = module)).unwrap();
         assert_eq!(analysis.to_json()["nodes"], report(clean)["nodes"]);
     }
+    fs::write(folder.path().join("0"), POINTER).unwrap();
+    let analysis = unlower::analyze(folder.path(), &Options::default()).unwrap();
+    assert!(matches!(analysis.limitations(), [only] if only.contains("Git LFS pointers")));
 }
 
 #[test]
@@ -212,15 +295,20 @@ fn constants_may_give_their_type_first() {
 
 #[test]
 fn no_output_has_a_control_character_from_the_input() {
-    let odd = "\x1B]0;title\x07\u{9B}2J\x7F";
+    let odd = "\x1B]0;title\x07\u{9B}2J\x7F\u{61C}\u{200F}\u{2028}\u{202E}\u{2066}";
     let mlir = format!("module @\"{odd}\" attributes {{a.b = #c.d<\"{odd}\">}} {{}} loc(\"{odd}\":1:1)");
-    let script = format!("{DEVICE}device.createBuffer({{ label: '{odd}', size: 4, usage: 8 }});");
+    let script = format!("{DEVICE}device.createBuffer({{ label: `{odd}`, size: 4, usage: 8 }});");
     let for_both: [&[&str]; 3] = [&["-"], &["-", "--json"], &["export", "-", "--to", "rea", "-o", "-"]];
     let cases = for_both.into_iter().flat_map(|arguments| [(arguments, &mlir), (arguments, &script)]);
-    for (arguments, input) in cases.chain([(&["print", "-"][..], &mlir)]) {
+    let for_ir: [&[&str]; 4] =
+        [&["print", "-"], &["query", "-", "--stack"], &["query", "-", "--json"], &["export", "-", "--to", "dot"]];
+    let shader = format!("{SHADER}const a = b; // {odd}");
+    let cases = cases.chain(for_both.map(|arguments| (arguments, &shader)));
+    for (arguments, input) in cases.chain(for_ir.map(|arguments| (arguments, &mlir))) {
         let shown = String::from_utf8(succeeded(run(UNLOWER, arguments, input.as_bytes()))).unwrap();
         assert!(
-            shown.chars().all(|character| character == '\n' || !character.is_control()),
+            shown.chars().all(|character| character == '\n' || !character.is_control())
+                && !shown.contains(['\u{61C}', '\u{200F}', '\u{2028}', '\u{202E}', '\u{2066}']),
             "{arguments:?}: {shown:?}"
         );
     }

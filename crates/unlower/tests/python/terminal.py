@@ -7,6 +7,7 @@ import os
 import pty
 import select
 import shlex
+import subprocess
 import sys
 import termios
 from pathlib import Path
@@ -47,6 +48,13 @@ def progress() -> None:
     assert os.waitpid(screen.child, 0)[1] == 0
 
 
+def export() -> None:
+    Path("a.wgsl").write_text("// a\u202eb\nfn last() {}")
+    screen = Screen(BINARY, "export", "a.wgsl", "--to", "wgsl")
+    assert b"// a\\u{202e}b" in screen.until(b"fn last")
+    assert "// a\u202eb" in subprocess.check_output([BINARY, "export", "a.wgsl", "--to", "wgsl"]).decode()
+
+
 def complete(shell: list[str], load: str) -> None:
     Path("network.mlirbc").touch()
     screen = Screen(*shell)
@@ -76,5 +84,5 @@ def zsh() -> None:
 
 
 os.chdir(FOLDER)
-{case.__name__: case for case in (progress, bash, zsh)}[CASE]()
+{case.__name__: case for case in (progress, export, bash, zsh)}[CASE]()
 print("it holds")

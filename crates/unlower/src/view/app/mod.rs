@@ -23,7 +23,7 @@ use super::{Viewer, file_name, opening, words};
 use crate::Error;
 use crate::analysis::on_large_stack;
 use crate::report::grouped;
-use crate::webgpu::report::shader_screen::{grid, known};
+use crate::webgpu::words::{grid, known};
 use crate::webgpu::{Format, WebGpuAnalysis};
 
 /// The pipeline and, where kernels are recognised, the network that they compute.
@@ -113,9 +113,7 @@ impl<'a> Diagram<'a> {
         let rows = [("read from", origin), ("libraries", app.list.libraries.join(", "))];
         let mut panel = Vec::from_iter(self.fields("", rows.into_iter().chain(counts)));
         panel.extend(self.all_problems());
-        let unrecognised = self.kernels.recognition.into_iter().flat_map(|recognition| &recognition.limitations);
-        let mut notes: Vec<String> = analysis.limitations().to_vec();
-        notes.extend(unrecognised.filter(|note| !analysis.limitations().contains(note)).cloned().chain(limitation));
+        let notes: Vec<String> = analysis.limitations().iter().cloned().chain(limitation).collect();
         panel.extend((!notes.is_empty()).then(|| self.page.section("Limitations", &Section::Notes(notes))));
         panel
     }

@@ -8,7 +8,7 @@ mod operators;
 mod page;
 mod places;
 mod shader;
-pub(crate) mod shader_screen;
+mod shader_screen;
 mod summary;
 mod timeline;
 mod work;

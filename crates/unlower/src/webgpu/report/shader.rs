@@ -11,8 +11,6 @@ use super::operators::KernelOperator;
 use super::places::{ProblemEntry, WgslPlace};
 use crate::WebGpuAnalysis;
 
-const MOST_PROBLEMS: usize = 200;
-
 /// A WGSL shader.
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct ShaderReport<'a> {
@@ -234,10 +232,10 @@ impl<'a> Reflection<'a> {
     }
 }
 
-/// The first errors of a shader.
 pub(super) fn errors(shader: &Shader) -> Vec<ProblemEntry<'_>> {
-    let diagnostics = shader.diagnostics.iter().take(MOST_PROBLEMS);
-    diagnostics
+    shader
+        .diagnostics
+        .iter()
         .map(|error| {
             ProblemEntry::in_shader(&error.message, WgslPlace::of(None, &shader.source, error.span.start as usize))
         })
@@ -247,9 +245,6 @@ pub(super) fn errors(shader: &Shader) -> Vec<ProblemEntry<'_>> {
 impl<'a> ShaderReport<'a> {
     /// `shader` is all that the analysis has.
     pub fn without_tree(analysis: &'a WebGpuAnalysis, shader: &'a Shader) -> Self {
-        let left_out = shader.diagnostics.len().saturating_sub(MOST_PROBLEMS);
-        let left_out =
-            (left_out > 0).then(|| format!("Errors after the first {MOST_PROBLEMS} are left out: {left_out}."));
         let (app, (operators, kernels)) = (analysis.recognised_app(), analysis.operators_and_kernels());
         let of_kernels = analysis.kernel_problems().iter().map(|problem| ProblemEntry::of(app, problem));
         Self {
@@ -258,7 +253,7 @@ impl<'a> ShaderReport<'a> {
             operators: operators.iter().map(|operator| KernelOperator::of(app, kernels, operator, true)).collect(),
             computes: operators.iter().map(|operator| network::alone(app, kernels, operator)).collect(),
             problems: errors(shader).into_iter().chain(of_kernels).collect(),
-            limitations: left_out.into_iter().chain(analysis.limitations().iter().cloned()).collect(),
+            limitations: analysis.limitations().to_vec(),
             ast: None,
         }
     }

@@ -5,28 +5,10 @@ use std::fmt::{Display, Formatter, Result};
 use super::places::ProblemEntry;
 use super::shader::{EntryPointEntry, ShaderReport, StageEntry, StructEntry, VariableEntry};
 use crate::report::{byte_size, counted, field, first, lines, with_commas};
+use crate::webgpu::words::{grid, known, uses};
 
 const MOST_LINES: usize = 16;
 const MOST_PROBLEMS: usize = 8;
-
-/// `?` for what is not known.
-pub(crate) fn known(value: Option<impl Display>) -> String {
-    value.map_or_else(|| "?".into(), |value| value.to_string())
-}
-
-/// `8×8`, without the ones at its end.
-pub(crate) fn grid<T: Display + PartialEq + From<u8> + Copy>(axes: [Option<T>; 3]) -> String {
-    let shown = axes.iter().rposition(|axis| *axis != Some(1.into())).unwrap_or(0);
-    axes[..=shown].iter().map(|axis| known(*axis)).collect::<Vec<_>>().join("×")
-}
-
-/// `reads a, b; writes c`
-pub(super) fn uses(reads: Vec<String>, writes: Vec<String>) -> Vec<String> {
-    let list = |(verb, names): (&str, Vec<String>)| {
-        (!names.is_empty()).then(|| format!("{verb} {}", first(names.into_iter(), 6).join(", ")))
-    };
-    [("reads", reads), ("writes", writes)].into_iter().filter_map(list).collect()
-}
 
 fn entry_point(entry: &EntryPointEntry<'_>) -> String {
     let mut facts = Vec::new();

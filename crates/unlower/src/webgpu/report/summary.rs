@@ -10,10 +10,11 @@ use unlower_webgpu::App;
 
 use super::network::NetworkSummary;
 use super::places::ProblemEntry;
-use super::shader_screen::{grid, known, problems};
+use super::shader_screen::problems;
 use super::{InputEntry, console, mode, model, timeline, work};
 use crate::report::{byte_size, counted, field, first, grouped, json_size, keep_within, lines, short, with_commas};
 use crate::webgpu::source::SourceFindings;
+use crate::webgpu::words::{grid, known};
 use crate::webgpu::{Format, WebGpuAnalysis};
 
 const WORK_LINES: usize = 30;
@@ -58,13 +59,6 @@ pub(crate) struct AppSummary<'a> {
 fn quoted(word: &str) -> String {
     let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-+".contains(c));
     if is_plain { word.into() } else { format!("'{}'", word.replace('\'', "'\\''")) }
-}
-
-/// Native code that is compiled to WebAssembly logs with a terminal's colour codes.
-fn without_colours(text: &str) -> String {
-    let mut parts = text.split("\x1b[");
-    let first = parts.next();
-    first.into_iter().chain(parts.map(|part| part.split_once('m').map_or(part, |(_, rest)| rest))).collect()
 }
 
 fn libraries(analysis: &WebGpuAnalysis) -> Vec<String> {
@@ -173,8 +167,9 @@ impl<'a> AppSummary<'a> {
             uploads: timeline::uploads(app, MOST_LINES),
             work: work.collect(),
             source: analysis.source().map(source_lines).unwrap_or_default(),
+            // Native code that is compiled to WebAssembly logs with colour codes.
             console: first(
-                console(app).into_iter().map(|text| short(without_colours(text).as_bytes())),
+                console(app).into_iter().map(|text| short(::console::strip_ansi_codes(text).as_bytes())),
                 MOST_LINES / 2,
             ),
             problems: problems.iter().take(MOST_LINES).map(|problem| ProblemEntry::of(app, problem)).collect(),

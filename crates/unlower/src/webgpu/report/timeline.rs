@@ -3,14 +3,14 @@
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::{DefaultHashBuilder, HashMap};
-use unlower_calls::{ArrayKind, Data, SiteId, Value};
+use unlower_calls::{SiteId, Value};
 use unlower_webgpu::{App, Binding, Event, Resource, Upload};
 
 use super::data::{filled, written_variable};
 use super::places::site;
-use super::shader_screen::{grid, known, uses};
 use super::work::variable_name;
 use crate::report::{byte_size, first, grouped};
+use crate::webgpu::words::{grid, known, uses};
 
 const DEEPEST_FOLD: usize = 4;
 const MOST_FIELDS: usize = 4;
@@ -54,11 +54,6 @@ fn variables(app: &App, bindings: &[Binding]) -> String {
         used.filter_map(|binding| variable_name(app, binding)).map(|name| format!("{name:.30}")).collect()
     };
     uses(names(false), names(true)).iter().map(|list| format!("; {list}")).collect()
-}
-
-fn array_name(data: &Data) -> String {
-    let kind = data.array.map_or("bytes", ArrayKind::name);
-    data.name.as_ref().map_or_else(|| kind.into(), |name| format!("{kind} {name:.40}"))
 }
 
 fn size(resource: &Resource) -> String {
@@ -118,24 +113,23 @@ fn step(app: &App, event: Event, is_brief: bool) -> String {
         Event::Readback(readback) => {
             let (readback, range) = (&app.readbacks[readback], Resource::Buffer(app.readbacks[readback].range));
             let source = written_variable(app, readback).map_or_else(|| app.name(&range), |name| format!("{name:.30}"));
-            (readback.call, format!("read {source} back as {}{}", array_name(&readback.data), size(&range)))
+            (readback.call, format!("read {source} back as {}{}", readback.data.title(), size(&range)))
         }
         Event::Upload(_) | Event::Pass(_) => return String::new(),
     };
     if is_brief { text + &circumstances(app, call) } else { text + &ending(app, call) }
 }
 
-/// What repeats of a step have in common. Their buffers, and in a decoder their grids, differ.
+/// What the repeats of a line have in common: their shader, and their place in the source, which a line names.
 fn likeness(app: &App, event: Event) -> Option<impl Hash> {
-    let (call, pipeline) = match event {
-        Event::Dispatch(dispatch) => (app.dispatches[dispatch].call, app.dispatches[dispatch].pipeline),
-        Event::Draw(draw) => (app.draws[draw].call, app.draws[draw].pipeline),
-        Event::Transfer(transfer) => (app.transfers[transfer].call, None),
-        Event::Readback(readback) => (app.readbacks[readback].call, None),
+    let call = match event {
+        Event::Dispatch(dispatch) => app.dispatches[dispatch].call,
+        Event::Draw(draw) => app.draws[draw].call,
+        Event::Transfer(transfer) => app.transfers[transfer].call,
+        Event::Readback(readback) => app.readbacks[readback].call,
         Event::Upload(_) | Event::Pass(_) => return None,
     };
-    let shaders =
-        pipeline.map(|pipeline| app.pipelines[pipeline].stages.last().map(|stage| (stage.shader, stage.entry)));
+    let shaders = app.last_stage(event).map(|stage| (stage.shader, stage.entry));
     let place = app.site(call).map(|site| (&site.file, site.line, site.column));
     Some((std::mem::discriminant(&event), shaders, place, app.list.calls[call].context))
 }
@@ -239,7 +233,7 @@ fn upload(app: &App, upload: &Upload, count: usize) -> String {
     format!(
         "{}{} to {}{}{}{fields}{}",
         if count > 1 { format!("{} like: ", grouped(count)) } else { String::new() },
-        array_name(&upload.data),
+        upload.data.title(),
         app.name(&upload.destination),
         size(&upload.destination),
         if fields.is_empty() { "" } else { ": " },

@@ -123,6 +123,14 @@ pub struct Data {
     pub uses: Vec<SiteId>,
 }
 
+impl Data {
+    /// Such as `Float32Array weights`.
+    pub fn title(&self) -> String {
+        let kind = self.array.map_or("bytes", ArrayKind::name);
+        self.name.as_ref().map_or_else(|| kind.into(), |name| format!("{kind} {name:.40}"))
+    }
+}
+
 /// What one expression stores: `records` runs of `elements` elements each, `stride` bytes apart.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Store {

@@ -6,18 +6,21 @@
 //! memory (`network`), and the operators in that module are named as in any other. No name in the app decides anything.
 
 mod assumptions;
+mod contraction;
 mod element;
 mod fit;
 mod formula;
 mod kernel;
 mod launches;
 mod limits;
+mod lone;
 mod network;
 mod onnx;
 mod operators;
 mod problems;
 mod recognition;
 mod scalar;
+mod sources;
 
 use std::sync::Arc;
 

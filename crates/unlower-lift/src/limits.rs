@@ -15,6 +15,8 @@ pub const RUN_STEPS: u64 = 2_000_000_000;
 pub const WORKGROUPS: u64 = u32::MAX as u64 - 1;
 /// Of all the bindings of one dispatch.
 pub const BOUND_BYTES: u64 = 1 << 30;
+/// Of one uniform, whose bytes are kept for each launch. WebGPU's default is 64 KiB.
+pub const UNIFORM_BYTES: u64 = 1 << 20;
 
 /// Of a scalar expression, once its sums are flat.
 pub const EXPRESSION_DEPTH: usize = 400;

@@ -7,10 +7,11 @@ use unlower_ir::Module;
 use unlower_webgpu::{App, Problem};
 
 use crate::element::Element;
-use crate::launches::{Launches, lift_all};
+use crate::kernel::lift_all;
+use crate::launches::Launches;
 use crate::limits::DISPATCHES;
 use crate::network::{self, Assembly, Check, Network, Origin, Purpose, Step};
-use crate::{Agreement, Operator, Progress, Refusal, assumptions, operators, problems};
+use crate::{Agreement, Operator, Progress, Refusal, lone, operators, problems};
 
 /// What an app's kernels compute.
 pub struct Recognition {
@@ -117,7 +118,7 @@ impl Recognition {
 
     /// For a shader on its own. The app that stands in has one dispatch for each compute entry point.
     pub fn of_shader(source: &str, progress: Progress<'_>) -> (Self, App) {
-        let app = assumptions::lone_app(source);
+        let app = lone::app(source);
         (Self::of(&app, progress), app)
     }
 

@@ -31,8 +31,7 @@ pub fn fields(shader: &Shader, variable: GlobalId, range: Range<u64>) -> Vec<Fie
 }
 
 fn collect(shader: &Shader, mut field: Field, range: &Range<u64>, depth: usize, found: &mut Vec<Field>) {
-    field.size =
-        shader.layout(field.ty).filter(|_| shader.runtime_array(field.ty).is_none()).map(|layout| layout.size.into());
+    field.size = shader.fixed_size(field.ty);
     let end = field.size.map_or(u64::MAX, |size| field.offset.saturating_add(size));
     if end <= range.start || range.end <= field.offset || found.len() >= MAX_FIELDS || depth > MAX_TYPE_DEPTH {
         return;

@@ -17,7 +17,7 @@ mod tvm;
 mod work;
 
 use unlower_calls::{CallList, Site};
-use unlower_wgsl::{EntryPoint, Override, Shader, Specialization};
+use unlower_wgsl::{EntryPoint, Shader, Specialization};
 
 pub use self::fields::{Field, fields};
 use self::memory::Memory;
@@ -87,6 +87,16 @@ impl App {
         Some((shader, &shader.entry_points[stage.entry?]))
     }
 
+    /// The last stage of the pipeline of a dispatch or a draw.
+    pub fn last_stage(&self, event: Event) -> Option<&Stage> {
+        let pipeline = match event {
+            Event::Dispatch(dispatch) => self.dispatches[dispatch].pipeline,
+            Event::Draw(draw) => self.draws[draw].pipeline,
+            _ => None,
+        };
+        self.pipelines[pipeline?].stages.last()
+    }
+
     /// Whether all that the pipeline's entry points use is known.
     fn is_certain(&self, pipeline: &Pipeline) -> bool {
         let is_certain = |(shader, entry): (&Shader, &EntryPoint)| !entry.uncertain && shader.diagnostics.is_empty();
@@ -94,11 +104,11 @@ impl App {
     }
 
     /// The shader of a stage, with the pipeline's constants.
-    pub fn specialization(&self, stage: &Stage) -> Option<Specialization<'_>> {
+    pub(crate) fn specialization(&self, stage: &Stage) -> Option<Specialization<'_>> {
         let shader = &self.shaders[stage.shader?].shader;
         Some(match &stage.constants {
             Some(constants) => shader.specialize(constants.iter().map(|(key, value)| (key, value.unwrap_or(f64::NAN)))),
-            None => shader.specialize(shader.overrides.iter().map(|constant| (override_key(constant), f64::NAN))),
+            None => shader.specialize(shader.overrides.iter().map(|constant| (constant.key(), f64::NAN))),
         })
     }
 
@@ -126,9 +136,4 @@ impl App {
         }
         Some(bytes)
     }
-}
-
-/// What a pipeline's `constants` call an override.
-fn override_key(constant: &Override) -> String {
-    constant.id.map_or_else(|| constant.name.clone(), |id| id.to_string())
 }

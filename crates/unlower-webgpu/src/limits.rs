@@ -18,6 +18,8 @@ pub(crate) const MAX_VALUES: usize = 64;
 pub(crate) const MAX_TYPE_DEPTH: usize = 32;
 /// The scalars of one struct that are compared with JavaScript's data.
 pub(crate) const MAX_CELLS: usize = 4096;
+/// The size of that struct, with its padding.
+pub(crate) const MAX_RECORD_BYTES: u32 = 1 << 20;
 /// The records of an array that are compared with JavaScript's data.
 pub(crate) const MAX_RECORDS: usize = 512;
 /// The expressions that store into one array that are looked at.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use unlower_calls::Data;
 use unlower_wgsl::GlobalId;
 
-use crate::{Access, BufferRange, Origin, Resource, Version};
+use crate::{Access, BufferRange, Resource, Version};
 
 /// One step, by its index in the list of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -180,11 +180,4 @@ pub struct Readback {
     pub data: Arc<Data>,
     /// What the range holds.
     pub version: Version,
-}
-
-impl Version {
-    /// The latest write that overlaps the range. Copies are followed.
-    pub fn written_by(&self) -> Origin {
-        self.latest
-    }
 }

@@ -9,6 +9,11 @@ impl Shader {
         self.layouts[ty.index()]
     }
 
+    /// The size of a type, unless it is not known or depends on the binding.
+    pub fn fixed_size(&self, ty: TypeId) -> Option<u64> {
+        self.layout(ty).filter(|_| self.runtime_array(ty).is_none()).map(|layout| layout.size.into())
+    }
+
     /// The distance in bytes between an array's elements, a matrix's columns or a vector's components.
     pub fn stride(&self, ty: TypeId) -> Option<u32> {
         match self[ty] {

@@ -8,6 +8,7 @@ pub mod branch;
 pub mod call;
 mod class;
 pub mod coroutine;
+mod describe;
 mod escape;
 mod expression;
 pub mod heap;
@@ -27,6 +28,7 @@ mod statement;
 pub mod stores;
 mod typescript;
 mod unreached;
+pub mod utf16;
 pub mod value;
 
 use foldhash::{HashMap, HashSet};
@@ -88,6 +90,8 @@ pub struct Machine<'s, 'a> {
     forks: Vec<branch::Fork>,
     stack: Vec<call::Activation>,
     functions: unreached::Functions,
+    /// The objects around the part of an argument that is being described.
+    enclosing: Vec<Id>,
     scopes_made: u64,
     depth: u32,
 }
@@ -118,6 +122,7 @@ impl<'s, 'a> Machine<'s, 'a> {
             forks: Vec::new(),
             stack: Vec::new(),
             functions: Default::default(),
+            enclosing: Vec::new(),
             scopes_made: 0,
             depth: 0,
         }

@@ -3,7 +3,7 @@
 use super::heap::{Content, Kind, Property};
 use super::holes::has_holes;
 use super::value::{Id, SYMBOL, Text, Value};
-use super::{Flow, Machine};
+use super::{Flow, Machine, utf16};
 use crate::limits::{MAX_ARRAY_ITEMS, MAX_OPTIONS};
 
 pub fn array_index(key: &str) -> Option<usize> {
@@ -309,7 +309,7 @@ impl Machine<'_, '_> {
         match string.text().filter(|_| !string.is_uncertain()) {
             Some(text) => {
                 self.charge_scan(text);
-                if text.is_ascii() { text.len() } else { text.encode_utf16().count() }.into()
+                utf16::units(text).into()
             }
             None => self.derived(string),
         }
@@ -318,11 +318,6 @@ impl Machine<'_, '_> {
     fn character(&mut self, string: &Value, index: usize) -> Value {
         let Some(text) = string.text().filter(|_| !string.is_uncertain()) else { return self.derived(string) };
         self.charge_scan(text);
-        let unit = if text.is_ascii() {
-            text.as_bytes().get(index).map(|&byte| byte.into())
-        } else {
-            text.encode_utf16().nth(index)
-        };
-        unit.map_or(Value::Undefined, |unit| String::from_utf16_lossy(&[unit]).into())
+        utf16::unit(text, index).map_or(Value::Undefined, |unit| String::from_utf16_lossy(&[unit]).into())
     }
 }

@@ -1,17 +1,15 @@
-//! The WebGPU calls that have been made, and their translation into a call list.
+//! The WebGPU calls that have been made.
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use unlower_calls::{self as calls, ArrayKind, Call, CallList, Context, Data, ObjectId, Piece, SiteId};
+use unlower_calls::{self as calls, Call, CallList, Context, ObjectId, SiteId};
 
 use super::branch::Circumstances;
-use super::heap::{Kind, List};
-use super::memory::{Bytes, View};
-use super::value::{Id, Text, Unknown, Value};
+use super::value::{Id, Text, Value};
 use super::{Flow, Machine};
-use crate::limits::{MAX_ARGUMENT_DEPTH, MAX_CALLS};
+use crate::limits::MAX_CALLS;
 use crate::source::sites::{self, PendingSite};
 use crate::source::{Location, shaders};
 
@@ -36,8 +34,6 @@ pub struct Recording {
     used_shaders: HashSet<Text>,
     /// The first value of each template and script element that holds a shader.
     shader_texts: indexmap::IndexMap<Location, Text>,
-    /// The objects around the part of an argument that is being described.
-    enclosing: Vec<Id>,
     /// Whether the calls that are being made will be discarded.
     pub is_trial: bool,
 }
@@ -54,6 +50,10 @@ impl Recording {
         self.entries.len()
     }
 
+    pub fn object_id(&mut self, object: Id) -> ObjectId {
+        ObjectId(self.objects.insert_full(object).0 as u32)
+    }
+
     pub fn has_work(&self) -> bool {
         self.entries.iter().any(Entry::is_work)
     }
@@ -64,8 +64,8 @@ impl Recording {
         let (earlier, later) = self.entries.split_at(checkpoint.calls);
         let is_loose = is_frame && later.iter().any(Entry::is_work);
         let counts = |entry: &&Entry| match is_loose {
-            true => entry.is_work() || entry.method() == "setPipeline",
-            false => entry.method() != "destroy",
+            true => entry.is_work() || entry.call.method() == "setPipeline",
+            false => entry.call.method() != "destroy",
         };
         if later.iter().find(counts).is_none() {
             return false;
@@ -79,7 +79,7 @@ impl Recording {
         };
         later.iter().filter(counts).all(|entry| {
             // One helper can run different kernels.
-            let is_choice = matches!(entry.method(), "setPipeline" | "setBindGroup" | "createShaderModule")
+            let is_choice = matches!(entry.call.method(), "setPipeline" | "setBindGroup" | "createShaderModule")
                 || entry.is_work() && !is_loose;
             let is_same = |old: &&Entry| !is_choice || entry.call.arguments.iter().zip(&old.call.arguments).all(fits);
             by_place.get(&entry.at).is_some_and(|olds| olds.iter().rev().take(COMPARED_CALLS).any(is_same))
@@ -102,12 +102,8 @@ impl Recording {
 }
 
 impl Entry {
-    fn method(&self) -> &str {
-        self.call.name.rsplit('.').next().unwrap_or_default()
-    }
-
     fn is_work(&self) -> bool {
-        self.method().starts_with("dispatch") || self.method().starts_with("draw")
+        self.call.method().starts_with("dispatch") || self.call.method().starts_with("draw")
     }
 }
 
@@ -184,112 +180,6 @@ impl Machine<'_, '_> {
             range,
         });
         Ok(())
-    }
-
-    fn describe(&mut self, value: &Value, depth: usize) -> Flow<calls::Value> {
-        self.charge(4 * size_of::<calls::Value>());
-        // An object that may be missing can only be passed where it is not.
-        let value = Some(value.present())
-            .filter(|it| it.id().is_some() && depth > 0 || self.is_gpu_or_data(it))
-            .unwrap_or(value);
-        let id = match value {
-            Value::Undefined | Value::Null => return Ok(calls::Value::Absent),
-            Value::Bool(value) => return Ok(calls::Value::Bool(*value)),
-            Value::Number(number) => return Ok(calls::Value::Number(*number)),
-            Value::String(text) => return Ok(self.describe_text(text)),
-            Value::Unknown(unknown) => return Ok(calls::Value::Unknown(self.describe_unknown(unknown))),
-            Value::Object(id) => *id,
-        };
-        if let Some(view) = self.view(value) {
-            return Ok(calls::Value::Data(Arc::new(self.describe_data(&view))));
-        }
-        match self.heap[id].kind {
-            Kind::Gpu => return Ok(calls::Value::Object(ObjectId(self.recording.objects.insert_full(id).0 as u32))),
-            Kind::Plain | Kind::Array(_) | Kind::Proxy { .. }
-                if depth < MAX_ARGUMENT_DEPTH && !self.heap[id].is_untracked => {}
-            _ => return self.describe(&Value::unknown("an object that no descriptor has"), depth),
-        }
-        self.recording.enclosing.truncate(depth);
-        if self.recording.enclosing.contains(&id) {
-            return self.describe(&Value::unknown("an object that contains itself"), depth);
-        }
-        self.recording.enclosing.push(id);
-        if self.find(id, "@@iterator").is_some() {
-            let (iteration, mut list) = (self.iterate(value)?, List::default());
-            self.drain(iteration, &mut list)?;
-            let end = list
-                .tail
-                .as_ref()
-                .filter(|tail| tail.candidates.is_empty())
-                .map(|tail| Value::unknown(tail.reason.clone()));
-            let items = list.items.iter().chain(list.candidates()).chain(&end);
-            return Ok(calls::Value::List(
-                items.map(|item| self.nested(|it| it.describe(item, depth + 1))).collect::<Flow<_>>()?,
-            ));
-        }
-        let mut members = Vec::new();
-        for key in self.keys(value, false) {
-            let member = self.get(value, &key)?;
-            if !matches!(member, Value::Undefined) && !self.heap.is_function(&member) {
-                let key = key.replace(super::holes::is_hole, "…").into();
-                members.push((key, self.nested(|machine| machine.describe(&member, depth + 1))?));
-            }
-        }
-        if let Some(reason) = self.heap[id].open.clone() {
-            members.push(("...".into(), self.describe(&Value::unknown(reason), depth)?));
-        }
-        Ok(calls::Value::Record(members))
-    }
-
-    fn is_gpu_or_data(&self, value: &Value) -> bool {
-        matches!(self.heap.kind(value), Some(Kind::Gpu | Kind::View(_) | Kind::Buffer(_)))
-    }
-
-    fn describe_unknown(&mut self, unknown: &Unknown) -> Arc<calls::Unknown> {
-        let expression = unknown.at.get().or(self.at).map(|at| self.sources.excerpt(at)).unwrap_or_default();
-        self.charge(expression.len() + unknown.reason.len());
-        Arc::new(calls::Unknown { expression: expression.into(), reason: Arc::from(&*unknown.reason) })
-    }
-
-    fn describe_text(&mut self, text: &str) -> calls::Value {
-        self.charge(text.len());
-        let (mut pieces, mut start) = (Vec::new(), 0);
-        for (at, character) in text.char_indices() {
-            if let Some(unknown) = self.holes.unknown(character).cloned() {
-                pieces.extend((at > start).then(|| Piece::Text(text[start..at].into())));
-                pieces.push(Piece::Hole(self.describe_unknown(&unknown)));
-                start = at + character.len_utf8();
-            }
-        }
-        pieces.extend((text.len() > start).then(|| Piece::Text(text[start..].into())));
-        match &pieces[..] {
-            [] | [Piece::Text(_)] => calls::Value::String(text.into()),
-            [Piece::Hole(unknown)] => calls::Value::Unknown(unknown.clone()),
-            _ => calls::Value::Template(pieces.into()),
-        }
-    }
-
-    fn describe_data(&mut self, view: &View) -> Data {
-        let Some(memory) = self.memory(view.buffer) else { return Data::default() };
-        let byte_length = view.byte_length();
-        let end = view.offset.zip(byte_length).map(|(start, length)| start + length);
-        let stores = view.offset.iter().flat_map(|&start| memory.stores.within(start, end));
-        let stores: Vec<_> = stores
-            .map(|((at, _), store)| calls::Store { expression: at.map(|at| self.sources.excerpt(at).into()), ..store })
-            .collect();
-        let bytes = self.known_bytes(view);
-        let is_readback = memory.mapping.is_some() && matches!(memory.content, Bytes::Unknown(_));
-        let data = Data {
-            array: memory.array.filter(|_| view.kind == ArrayKind::ArrayBuffer).or(Some(view.kind)),
-            name: memory.name.as_deref().map(Arc::from),
-            byte_length,
-            bytes: bytes.map(Into::into),
-            site: memory.site,
-            uses: if is_readback { memory.uses.clone() } else { Vec::new() },
-            stores,
-        };
-        self.charge(data.bytes.as_ref().map_or(0, |bytes| bytes.len()) + 2 * size_of_val(&data.stores[..]));
-        data
     }
 
     fn describe_context(&self, realm: usize, circumstances: &Circumstances) -> Context {

@@ -59,7 +59,8 @@ impl Stores {
     pub fn add(&mut self, origin: Origin, store: Store) {
         let is_known =
             |it: &Pattern| it.origin == origin && it.store.offset == store.offset && it.store.element == store.element;
-        if self.0.len() < MAX_STORES && !self.0.iter().any(is_known) {
+        // Copies add to an offset, and no buffer is as long as this.
+        if self.0.len() < MAX_STORES && store.offset < 1 << 53 && !self.0.iter().any(is_known) {
             self.0.push(Pattern { origin, store, missing: 0 });
         }
     }

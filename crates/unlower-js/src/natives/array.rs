@@ -52,7 +52,11 @@ pub fn call(machine: &mut Machine, name: &'static str, this: &Value, arguments: 
             let doubt = doubt(machine);
             machine.charge(length + size_of_val(arguments));
             let Some(list) = machine.list_mut(this) else { return Ok(Value::Undefined) };
-            let count = if arguments.len() < 2 { Some(f64::INFINITY) } else { b.number() };
+            let count = match arguments {
+                [] => Some(0.0),
+                [_] => Some(f64::INFINITY),
+                _ => b.number(),
+            };
             match (name, position(a, length, 0).zip(count), position(b, length, 0).zip(position(c, length, length))) {
                 ("reverse", ..) if reason.is_none() => list.items.reverse(),
                 ("fill", _, Some((start, end))) => {

@@ -1,7 +1,5 @@
 //! The event loop, the recording of calls, and the app's files.
 
-use oxc::span::Span;
-
 use super::first;
 use crate::limits::{MAX_KNOWN_BYTES, MAX_REALMS};
 use crate::machine::modules::Realm;
@@ -117,7 +115,11 @@ pub fn load(machine: &mut Machine, name: &'static str, _: &Value, arguments: &[V
         }
         return Ok(library.unwrap_or_else(|| machine.derived(&uncertain)));
     }
-    let place = || Some(Location { file: c.size()? as u32, span: Span::new(d.size()? as u32, e.size()? as u32) });
+    let place = c
+        .size()
+        .zip(d.size())
+        .zip(e.size())
+        .and_then(|((file, start), end)| machine.sources.location(file, start..end));
     let mut bodies = Vec::new();
     let namespace = match name {
         "join" => return Ok(url::join(&address, &second).into()),
@@ -127,7 +129,7 @@ pub fn load(machine: &mut Machine, name: &'static str, _: &Value, arguments: &[V
             return Ok(address.into());
         }
         "shader" => {
-            let at = std::mem::replace(&mut machine.at, place());
+            let at = std::mem::replace(&mut machine.at, place);
             machine.note_template(b);
             machine.at = at;
             return Ok(Value::Undefined);
@@ -146,7 +148,7 @@ pub fn load(machine: &mut Machine, name: &'static str, _: &Value, arguments: &[V
         }
         "import" => machine.import(&address, &second, &mut bodies)?,
         _ => {
-            let (script, is_module) = match (name, place()) {
+            let (script, is_module) = match (name, place) {
                 ("script", _) => (machine.open_script(&address), false),
                 ("inlineScript", Some(at)) => (machine.parse(at), &*second == "module"),
                 _ => (machine.open_text("script", &second).and_then(|at| machine.parse(at)), c.truth() == Some(true)),

@@ -5,6 +5,7 @@ mod binary;
 mod host;
 mod math;
 mod object;
+mod regex;
 mod string;
 
 use crate::machine::heap::{Kind, Property};

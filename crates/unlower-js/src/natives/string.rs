@@ -1,15 +1,13 @@
-//! Strings, regular expressions and the text of numbers.
-
-use std::rc::Rc;
+//! Strings, and the text of numbers.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use regex_lite::{Regex, RegexBuilder};
 
-use super::{first, position, unknown_from};
+use super::{first, position, regex, unknown_from};
 use crate::limits::MAX_ARRAY_ITEMS;
 use crate::machine::holes::has_holes;
-use crate::machine::value::{Text, Value, number_text};
+use crate::machine::utf16::{offset, unit, units};
+use crate::machine::value::{Value, number_text};
 use crate::machine::{Flow, Machine};
 use crate::source::url;
 
@@ -39,28 +37,6 @@ pub const FUNCTIONS: &[&str] = &[
     "decodeUri",
 ];
 
-/// A compiled pattern may take this much memory.
-const PATTERN_BYTES: usize = 1 << 16;
-
-fn units(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
-}
-
-/// The byte offset of a UTF-16 index.
-fn offset(text: &str, index: usize) -> usize {
-    if text.is_ascii() {
-        return index.min(text.len());
-    }
-    let mut seen = 0;
-    for (at, character) in text.char_indices() {
-        if seen >= index {
-            return at;
-        }
-        seen += character.len_utf16();
-    }
-    text.len()
-}
-
 pub fn method(machine: &mut Machine, name: &'static str, this: &Value, arguments: &[Value]) -> Flow {
     if this.is_unknown() || arguments.iter().any(Value::is_uncertain) {
         return Ok(if this.is_unknown() { this.derived() } else { unknown_from(machine, arguments) });
@@ -75,9 +51,14 @@ pub fn method(machine: &mut Machine, name: &'static str, this: &Value, arguments
             text[start..end.max(start)].to_owned()
         }
         "indexOf" | "lastIndexOf" => {
-            let (needle, from) = (machine.text(a)?, offset(&text, b.size().unwrap_or(0) as usize));
-            let found =
-                if name == "indexOf" { text[from..].find(&*needle).map(|at| at + from) } else { text.rfind(&*needle) };
+            let needle = machine.text(a)?;
+            // `as` saturates, and so takes a negative position to 0.
+            let from = b.number().filter(|from| !from.is_nan()).map(|from| offset(&text, from as usize));
+            let found = match name {
+                "indexOf" => text[from.unwrap_or(0)..].find(&*needle).map(|at| at + from.unwrap_or(0)),
+                _ => text[..from.map_or(text.len(), |from| text.floor_char_boundary(from + needle.len()))]
+                    .rfind(&*needle),
+            };
             return Ok(match found {
                 Some(at) => units(&text[..at]).into(),
                 None if has_holes(&text) => machine.derived(this),
@@ -87,12 +68,7 @@ pub fn method(machine: &mut Machine, name: &'static str, this: &Value, arguments
         "charCodeAt" if has_holes(&text) => return Ok(machine.derived(this)),
         "charCodeAt" => {
             let index = a.size().unwrap_or(u64::MAX) as usize;
-            let unit = if text.is_ascii() {
-                text.as_bytes().get(index).map(|&byte| byte.into())
-            } else {
-                text.encode_utf16().nth(index)
-            };
-            return Ok(unit.map_or(f64::NAN, f64::from).into());
+            return Ok(unit(&text, index).map_or(f64::NAN, f64::from).into());
         }
         "toUpperCase" => text.to_uppercase(),
         "toLowerCase" => text.to_lowercase(),
@@ -134,7 +110,7 @@ pub fn function(machine: &mut Machine, name: &'static str, _: &Value, arguments:
         }
         "matches" => {
             let pattern = (machine.text(b)?, machine.text(c)?);
-            return matches(machine, &text, pattern, d.size().unwrap_or(0) as usize);
+            return regex::matches(machine, &text, pattern, d.size().unwrap_or(0) as usize);
         }
         "fromCharCode" => arguments
             .iter()
@@ -197,90 +173,4 @@ fn from_json(machine: &mut Machine, json: &serde_json::Value) -> Flow {
             }
         })
     })
-}
-
-/// The matches from an index on: all with the flag `g`, or else the first. The flag `q` makes the pattern plain text.
-fn matches(machine: &mut Machine, text: &str, pattern: (Text, Text), from: usize) -> Flow {
-    let limit = if pattern.1.contains('g') { MAX_ARRAY_ITEMS } else { 1 };
-    if !machine.patterns.contains_key(&pattern) {
-        machine.charge(PATTERN_BYTES.min(pattern.0.len() * 64));
-    }
-    let compiled =
-        machine.patterns.entry(pattern).or_insert_with_key(|(source, flags)| compile(source, flags).map(Rc::new));
-    let Some(regex) = compiled.clone() else {
-        return Ok(Value::unknown(
-            "a regular expression with look-around or a back-reference, which the analysis does not run",
-        ));
-    };
-    let (mut found, mut at) = (Vec::new(), offset(text, from));
-    let (mut counted, mut index) = (0, 0);
-    while let Some(captures) =
-        Some(at).filter(|&at| at <= text.len() && found.len() < limit).and_then(|at| regex.captures_at(text, at))
-    {
-        let Some(whole) = captures.get(0) else { break };
-        index += units(&text[counted..whole.start()]);
-        counted = whole.start();
-        machine.charge((whole.end() - at) * 8 + whole.len() * captures.len());
-        at = whole.end() + if whole.is_empty() { text[counted..].chars().next().map_or(1, char::len_utf8) } else { 0 };
-        let group = |group: Option<regex_lite::Match>| group.map_or(Value::Undefined, |it| it.as_str().into());
-        let entry = machine.nested(|machine| Ok(machine.array(captures.iter().map(group).collect())))?;
-        machine.set(&entry, "index", index.into())?;
-        machine.set(&entry, "end", (index + units(whole.as_str())).into())?;
-        if regex.capture_names().flatten().next().is_some() {
-            let groups = machine.object().into();
-            regex
-                .capture_names()
-                .flatten()
-                .try_for_each(|name| machine.set(&groups, name, group(captures.name(name))))?;
-            machine.set(&entry, "groups", groups)?;
-        }
-        found.push(entry);
-    }
-    machine.charge(if found.len() < limit { text.len().saturating_sub(at) * 8 } else { 0 });
-    Ok(machine.array(found))
-}
-
-/// Translates what the two syntaxes spell differently.
-fn compile(source: &str, flags: &str) -> Option<Regex> {
-    let (mut pattern, mut is_in_class) = (String::new(), false);
-    let mut rest = if flags.contains('q') {
-        pattern = regex_lite::escape(source);
-        ""
-    } else {
-        source
-    };
-    while let Some(character) = rest.chars().next() {
-        let mut taken = character.len_utf8();
-        let is_count = || {
-            rest[1..].split_once('}').is_some_and(|(count, _)| {
-                count.starts_with(|first: char| first.is_ascii_digit())
-                    && count.bytes().all(|it| it.is_ascii_digit() || it == b',')
-            })
-        };
-        match character {
-            '\\' => {
-                let escaped = rest[1..].chars().next()?;
-                taken += escaped.len_utf8();
-                pattern += &if escaped.is_ascii_alphanumeric() {
-                    format!("\\{escaped}")
-                } else {
-                    regex_lite::escape(&rest[1..taken])
-                };
-            }
-            '[' if !is_in_class && rest.starts_with("[^]") => (pattern, taken) = (pattern + "[\\s\\S]", 3),
-            '[' | '&' | '~' if is_in_class => pattern.extend(['\\', character]),
-            '{' if !is_in_class && !is_count() => pattern += "\\{",
-            _ => {
-                is_in_class = character == '[' || is_in_class && character != ']';
-                pattern.push(character);
-            }
-        }
-        rest = &rest[taken..];
-    }
-    let mut builder = RegexBuilder::new(&pattern);
-    builder
-        .case_insensitive(flags.contains('i'))
-        .multi_line(flags.contains('m'))
-        .dot_matches_new_line(flags.contains('s'));
-    builder.crlf(true).size_limit(PATTERN_BYTES).build().ok()
 }

@@ -59,6 +59,9 @@ function sized(length) {
   return array;
 }
 
+/** @param {Callback} callback @param {Value} receiver @returns {Callback} */
+const bound = (callback, receiver) => (receiver === undefined ? callback : callback.bind(receiver));
+
 /**
  * An array that takes the results for a source. If the length is known, it stays so even when the items do not.
  * @param {Value} source
@@ -73,7 +76,7 @@ function mapped(source, callback, receiver) {
     return results;
   }
   const results = sized(length),
-    call = receiver === undefined ? callback : callback.bind(receiver);
+    call = bound(callback, receiver);
   for (let index = 0; index < length; index++) results[index] = call(source[index], index, source);
   return results;
 }
@@ -156,7 +159,7 @@ export const readers = {
     return this.join();
   },
   forEach(callback, receiver) {
-    const call = receiver === undefined ? callback : callback.bind(receiver);
+    const call = bound(callback, receiver);
     let index = 0;
     for (const item of iterable(this)) call(item, index++, this);
   },
@@ -177,40 +180,47 @@ export const readers = {
         .../** @type {[]} */ (first),
       );
   },
-  findIndex(test) {
+  findIndex(test, receiver) {
+    const call = bound(test, receiver);
     let index = 0;
     for (const item of this) {
-      const outcome = test(item, index, this);
+      const outcome = call(item, index, this);
       if (isUnknown(outcome) && index > 8) return derived(outcome);
       if (outcome) return index;
       index++;
     }
     return -1;
   },
-  find(test) {
-    return this[this.findIndex(test)];
+  find(test, receiver) {
+    return this[this.findIndex(test, receiver)];
   },
-  findLastIndex(test) {
-    const found = [...this].reverse().findIndex((item, index) => test(item, this.length - 1 - index, this));
+  findLastIndex(test, receiver) {
+    const call = bound(test, receiver),
+      found = [...this].reverse().findIndex((item, index) => call(item, this.length - 1 - index, this));
     return found < 0 ? -1 : this.length - 1 - found;
   },
-  findLast(test) {
-    return this[this.findLastIndex(test)];
+  findLast(test, receiver) {
+    return this[this.findLastIndex(test, receiver)];
   },
-  some(test) {
-    return this.findIndex(test) !== -1;
+  some(test, receiver) {
+    return this.findIndex(test, receiver) !== -1;
   },
-  every(test) {
-    return this.findIndex((item, index) => !test(item, index, this)) === -1;
+  every(test, receiver) {
+    const call = bound(test, receiver);
+    return this.findIndex((item, index) => !call(item, index, this)) === -1;
   },
   indexOf(wanted, from = 0) {
-    return readers.findIndex.call(this, (item, index) => index >= from && item === wanted);
+    const first = from < 0 ? this.length + from : from;
+    return readers.findIndex.call(this, (item, index) => index >= first && item === wanted);
   },
-  lastIndexOf(wanted) {
-    return this.findLastIndex(item => item === wanted);
+  lastIndexOf(wanted, from) {
+    if (from === undefined) return this.findLastIndex(item => item === wanted);
+    const last = from < 0 ? this.length + from : from;
+    return this.findLastIndex((item, index) => index <= last && item === wanted);
   },
-  includes(wanted) {
-    return this.indexOf(wanted) !== -1;
+  includes(wanted, from) {
+    if (!isUnknown(wanted) && Number.isNaN(wanted)) return this.slice(from).some(Number.isNaN);
+    return this.indexOf(wanted, from) !== -1;
   },
 };
 
@@ -234,7 +244,7 @@ builtIn(
         items.push(await callback(item, items.length));
       return items;
     },
-    from: (source, callback) => (callback ? mapped(toArray(source), callback) : toArray(source)),
+    from: (source, callback, receiver) => (callback ? mapped(toArray(source), callback, receiver) : toArray(source)),
   },
   {
     ...readers,
@@ -251,8 +261,8 @@ builtIn(
     flat(depth = 1) {
       return flatten([], this, depth);
     },
-    flatMap(callback) {
-      return flatten([], mapped(this, callback), 1);
+    flatMap(callback, receiver) {
+      return flatten([], mapped(this, callback, receiver), 1);
     },
     concat(...others) {
       let all = [...this];
@@ -294,7 +304,7 @@ builtIn(
       return [...this].reverse();
     },
     with(index, item) {
-      return Object.assign([...this], { [index]: item });
+      return Object.assign([...this], { [index < 0 ? this.length + index : index]: item });
     },
   },
 );

@@ -236,7 +236,8 @@ function parseInBase(text, radix) {
 
 shared.parseFloat = text => +leading(text, /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?/i);
 shared.parseInt = (text, radix) => {
-  if (radix === 16 || /^0x/i.test(text)) return +`0x${leading(text, /^(0x)?[\da-f]+/i)}`.replace(/0x0x/i, '0x');
+  if (radix === 16 || (!radix && /^\s*[+-]?0x/i.test(text)))
+    return parseInBase(`${text}`.replace(/^(\s*[+-]?)0x/i, '$1'), 16);
   return radix && radix !== 10 ? parseInBase(text, radix) : +leading(text, /^[+-]?\d+/);
 };
 shared.isNaN = value => Number.isNaN(+value);

@@ -94,8 +94,8 @@ builtIn(
     startsWith(part, from = 0) {
       return this.slice(from, from + part.length) === part;
     },
-    endsWith(part) {
-      return part === '' || this.slice(-part.length) === part;
+    endsWith(part, end) {
+      return part === '' || (end === undefined ? this : this.substring(0, end)).slice(-part.length) === part;
     },
     padStart(length, filler) {
       return padding(this, length, filler) + this;

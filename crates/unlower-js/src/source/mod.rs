@@ -73,6 +73,13 @@ impl<'a> Sources<'a> {
         &self.files[file as usize]
     }
 
+    /// A range from numbers that the app could have changed.
+    pub fn location(&self, file: u64, range: std::ops::Range<u64>) -> Option<Location> {
+        let [file, start, end] = [file, range.start, range.end].map(|number| u32::try_from(number).ok());
+        self.files.get(file? as usize)?.text.get(start? as usize..end? as usize)?;
+        Some(Location { file: file?, span: Span::new(start?, end?) })
+    }
+
     pub fn text(&self, at: Location) -> &'a str {
         self.file(at.file).text.get(at.span.start as usize..at.span.end as usize).unwrap_or_default()
     }

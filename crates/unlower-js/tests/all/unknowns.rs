@@ -169,6 +169,16 @@ fn functions_that_nothing_calls() {
 }
 
 #[test]
+fn numbers_beyond_all_memory_are_no_addresses() {
+    let copies = "let a = new Float64Array(unknown); a[0] = 1;
+        for (let i = 0; i < 400; i++) { const b = new Float64Array(unknown); b.set(a, 2 ** 53); a = b; } go(1)";
+    check(copies, &["1"]);
+    let script =
+        "const s = document.createElement('script'); s['@@place'] = [99, 0, 5]; document.body.append(s); go(2)";
+    check(script, &["2"]);
+}
+
+#[test]
 fn bombs_end_at_a_named_limit() {
     for (source, limit) in [
         ("let s = 'x'; for (let i = 0; i < 40; i++) s += s;", "MAX_STRING_BYTES"),

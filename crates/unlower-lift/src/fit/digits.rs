@@ -2,6 +2,9 @@
 
 use crate::limits::FITTING_CHOICES;
 
+/// No tensor has addresses this far apart, and sums of many such distances do not overflow.
+const FARTHEST: u64 = 1 << 48;
+
 /// One digit of a place: `place / weight % size`. Each step of it moves `stride` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Mode {
@@ -51,13 +54,15 @@ fn digits_from(samples: &[(u64, i64)], weight: u64, cuts: &[u64], carried: i64, 
         let guesses = if carried == 0 { &[0][..] } else { &[carried, 0] };
         for &stride in seen.as_ref().map_or(guesses, std::slice::from_ref) {
             *choices = choices.checked_sub(1)?;
+            let Some(next) = stride.checked_mul(size as i64).filter(|next| next.unsigned_abs() <= FARTHEST) else {
+                continue;
+            };
             let mut rest: Vec<_> = samples
                 .iter()
                 .map(|&(place, address)| (place / size, address - (place % size) as i64 * stride))
                 .collect();
             rest.dedup();
-            if let Some(mut affine) = digits_from(&rest, weight * size, cuts, stride.checked_mul(size as i64)?, choices)
-            {
+            if let Some(mut affine) = digits_from(&rest, weight * size, cuts, next, choices) {
                 affine.modes.push(Mode { weight, size, stride });
                 return Some(affine);
             }
@@ -92,6 +97,12 @@ mod tests {
         samples.sort_unstable();
         let affine = fit(&samples, &[3 * 67_200]).unwrap();
         assert!((0..3 * 67_200).all(|place| affine.at(place) == address(place)), "{affine:?}");
+    }
+
+    #[test]
+    fn samples_that_would_need_huge_strides_are_refused() {
+        let last = (1 << 36) - 1;
+        assert_eq!(fit(&[(0, 7), (last - 1, 0), (last, 1 << 32)], &[1 << 18, 1 << 36]), None);
     }
 
     #[test]

@@ -25,6 +25,8 @@ use crate::limits::{COMPARED_EXPRESSIONS, FORMULA_NODES};
 use crate::scalar::{Id, Node, Scalars};
 
 const MASKED: f64 = -1e3;
+/// Beyond any binding, and small enough to compute with.
+const LARGEST_OFFSET: f64 = (1u64 << 40) as f64;
 
 /// An index into [`Fitter::cuts`]. Variable 0 is the output's place.
 type Variable = usize;
@@ -262,7 +264,8 @@ impl Fitter<'_> {
         stored: Element,
         offsets: &[Id],
     ) -> Result<ExprId, Refusal> {
-        let parts: Vec<_> = offsets.iter().map(|&offset| self.linear(offset)).collect();
+        let parts: Option<Vec<_>> = offsets.iter().map(|&offset| self.linear(offset)).collect();
+        let parts = parts.ok_or_else(Refusal::irregular)?;
         let (width, pattern) = (stored.bits() as i64 / 8, &parts[0].1);
         let is_alike = |terms: &[(i64, Id)]| terms.iter().map(|term| term.0).eq(pattern.iter().map(|term| term.0));
         let stride = pattern.iter().fold(0, |stride, term| gcd(stride, term.0.unsigned_abs())) as i64;
@@ -278,18 +281,21 @@ impl Fitter<'_> {
         self.load(places, source, stored, addresses, index.map(|index| (stride / width, index)))
     }
 
-    /// An integer as a constant and multiples of terms that are no sums.
-    fn linear(&self, id: Id) -> (i64, Vec<(i64, Id)>) {
-        let Node::Fold { op: Op::Add, constant, terms } = &self.scalars[id].node else { return (0, vec![(1, id)]) };
-        let (mut total, mut all) = (constant.map_or(0, |number| number.get() as i64), Vec::new());
-        for &(factor, term) in terms {
-            let (factor, (constant, inner)) = (factor.get() as i64, self.linear(term));
-            total = total.saturating_add(factor.saturating_mul(constant));
-            all.extend(
-                inner.into_iter().take(FORMULA_NODES - all.len()).map(|(own, id)| (own.saturating_mul(factor), id)),
-            );
+    /// An offset as a constant and multiples of terms that are no sums. `None` if those are too many or too large.
+    fn linear(&self, offset: Id) -> Option<(i64, Vec<(i64, Id)>)> {
+        let bounded = |number: f64| (number.abs() <= LARGEST_OFFSET).then_some(number as i64);
+        let (mut total, mut pending, mut found) = (0.0, vec![(1.0, offset)], Vec::new());
+        for _ in 0..FORMULA_NODES {
+            let Some((factor, id)) = pending.pop() else { return Some((bounded(total)?, found)) };
+            match &self.scalars[id].node {
+                Node::Fold { op: Op::Add, constant, terms } => {
+                    total += constant.map_or(0.0, |number| factor * number.get());
+                    pending.extend(terms.iter().rev().map(|&(own, term)| (factor * own.get(), term)));
+                }
+                _ => found.push((bounded(factor)?, id)),
+            }
         }
-        (total.clamp(-1 << 40, 1 << 40), all)
+        None
     }
 
     /// `sum + factors × term`. One factor stands for all.

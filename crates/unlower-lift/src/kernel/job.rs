@@ -56,6 +56,13 @@ pub(crate) struct Source {
     pub bytes: Vec<u8>,
 }
 
+impl Source {
+    /// The size of what the interpreter counts accesses in.
+    pub fn unit_bytes(&self) -> u64 {
+        if matches!(self.memory, Memory::Texture { .. }) { 16 } else { 2 }
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Stage {
     pub kernel: Arc<Kernel>,

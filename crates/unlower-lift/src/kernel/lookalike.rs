@@ -23,7 +23,7 @@ pub(crate) fn difference(job: &Job<'_>, lifted: &Lifted, kind: Kind) -> Option<S
         _ => None,
     };
     let length = formula.exprs.iter().filter_map(terms).max().filter(|_| output.element.is_float())?;
-    let mut trial = trials::run(job, &output.pieces, -1.0..1.0, None, &mut fastrand::Rng::with_seed(0)).ok()?;
+    let mut trial = trials::run(job, &output.pieces, trials::SMALL, None, &mut fastrand::Rng::with_seed(0)).ok()?;
     let sources: BTreeSet<usize> = formula.loads().map(|load| load.source).collect();
     let (what, expected): (String, Vec<f64>) = if kind == Kind::Matmul {
         let (right, left): (Vec<&Load>, Vec<_>) =

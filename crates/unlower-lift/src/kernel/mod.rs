@@ -4,6 +4,7 @@ mod job;
 mod lookalike;
 mod pieces;
 mod sample;
+mod threads;
 mod trials;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,6 +17,7 @@ pub(crate) use self::lookalike::difference;
 pub(crate) use self::pieces::Piece;
 use self::pieces::{Extrapolation, fit_pieces};
 use self::sample::Sample;
+pub(crate) use self::threads::{Outcome, lift_all};
 pub use self::trials::Agreement;
 use crate::Refusal;
 use crate::element::Element;
@@ -78,7 +80,7 @@ struct Traced {
 /// A source, and a type that is written to it.
 type OutputKey = (usize, Element);
 
-pub(crate) fn lift(mut job: Job<'_>) -> Result<Lifted, Refusal> {
+fn lift(mut job: Job<'_>) -> Result<Lifted, Refusal> {
     if job.last().workgroups() == 0 {
         return Ok(Lifted::default());
     }
@@ -199,7 +201,9 @@ fn normalise(
         if index % 3 == 0 {
             is_taken = index < 6 || index + 3 >= trace.writes.len() || random.usize(..trace.writes.len()) < wanted;
         }
-        if is_taken && traced.failure.is_none() {
+        // An output of few elements may lie between all those that are taken.
+        let is_first = traced.elements.is_empty() || index > 0 && trace.writes[index - 1].slot != write.slot;
+        if (is_taken || is_first) && traced.failure.is_none() {
             match normaliser.output(write.term) {
                 Ok(id) => traced.elements.push((address, id)),
                 Err(reason) => traced.failure = Some(reason),

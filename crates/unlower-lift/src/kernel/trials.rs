@@ -9,7 +9,7 @@ use unlower_simulate::{Outcome, Units};
 use unlower_tensor::{Tensor, Ty};
 
 use super::Output;
-use super::job::{Job, Memory, Role};
+use super::job::{Job, Role};
 use super::pieces::Piece;
 use super::sample::Sample;
 use crate::Refusal;
@@ -18,8 +18,17 @@ use crate::formula::{Formula, Load};
 use crate::limits::{EVALUATOR_STEPS, TRIAL_WORK};
 use crate::onnx::{self, Graph};
 
-/// The floats of each trial: small ones of both signs, positive ones, and some that reach clamps and thresholds.
-const RANGES: [Range<f32>; 3] = [-1.0..1.0, 0.1..1.6, -7.0..7.0];
+/// What the sources hold in one trial.
+pub(super) struct Inputs {
+    floats: Range<f32>,
+    /// The app's own integers may be far larger than the random ones, and their sign may matter.
+    keeps_integers: bool,
+}
+
+pub(super) const SMALL: Inputs = Inputs { floats: -1.0..1.0, keeps_integers: false };
+const POSITIVE: Inputs = Inputs { floats: 0.1..1.6, keeps_integers: true };
+/// These reach clamps and thresholds.
+const LARGE: Inputs = Inputs { floats: -7.0..7.0, keeps_integers: false };
 /// The evaluator's bounds are for one way to round, and a kernel may have rearranged its arithmetic.
 const BOUNDS_ALLOWED: f64 = 4.0;
 
@@ -44,7 +53,7 @@ pub struct Agreement {
 
 pub(super) fn verify(job: &Job<'_>, sample: &Sample, output: &Output) -> Result<Agreement, Refusal> {
     let (mut agreement, mut convincing) = (Agreement::default(), vec![0; output.pieces.len()]);
-    for (number, range) in RANGES.into_iter().enumerate() {
+    for (number, inputs) in [SMALL, POSITIVE, LARGE].into_iter().enumerate() {
         let mut random = Rng::with_seed(number as u64);
         let (stage, all) = (job.last(), job.last().workgroups());
         let chosen = (1..sample.per_trial).map(|_| random.u64(..all)).collect::<Vec<_>>().into_iter();
@@ -52,7 +61,7 @@ pub(super) fn verify(job: &Job<'_>, sample: &Sample, output: &Output) -> Result<
         chosen.sort_unstable();
         chosen.dedup();
         let workgroups: Vec<_> = chosen.into_iter().map(|number| stage.workgroup(number)).collect();
-        let trial = run(job, &output.pieces, range, (!sample.is_whole()).then_some(&workgroups), &mut random)?;
+        let trial = run(job, &output.pieces, inputs, (!sample.is_whole()).then_some(&workgroups), &mut random)?;
         let slot = stage.bindings.iter().position(|binding| binding.2 == output.source).unwrap_or(0);
         let written =
             Written { units: &trial.outcome.accesses[slot].written, bytes: job.sources[output.source].unit_bytes() };
@@ -72,7 +81,7 @@ pub(super) fn verify(job: &Job<'_>, sample: &Sample, output: &Output) -> Result<
 pub(super) fn run(
     job: &Job<'_>,
     pieces: &[Piece],
-    floats: Range<f32>,
+    Inputs { floats, keeps_integers }: Inputs,
     workgroups: Option<&[[u32; 3]]>,
     random: &mut Rng,
 ) -> Result<Trial, Refusal> {
@@ -93,8 +102,7 @@ pub(super) fn run(
         // Indices must stay within their table, which the app's own do.
         let greatest =
             source.bytes.as_chunks().0.iter().map(|word| i32::from_le_bytes(*word)).max().unwrap_or(1).max(0);
-        // The app's own integers may be far larger than the random ones, and their sign may matter.
-        if source.role == Role::Integers && stored == Element::I32 && floats.start > 0.0 {
+        if keeps_integers && source.role == Role::Integers && stored == Element::I32 {
             continue;
         }
         let mut float = || floats.start + random.f32() * (floats.end - floats.start);
@@ -116,13 +124,6 @@ pub(super) fn run(
 struct Written<'a> {
     units: &'a Units,
     bytes: u64,
-}
-
-impl super::job::Source {
-    /// The size of what the interpreter counts accesses in.
-    pub fn unit_bytes(&self) -> u64 {
-        if matches!(self.memory, Memory::Texture { .. }) { 16 } else { 2 }
-    }
 }
 
 /// Whether at least half of the elements that it looked at could be compared. `written` is given for a sample.

@@ -8,8 +8,8 @@ use unlower_webgpu::App;
 use super::{Network, Step};
 use crate::Progress;
 use crate::formula::{Expr, Formula};
-use crate::kernel::{Job, Role};
-use crate::launches::{Launches, lift_all};
+use crate::kernel::{Job, Role, lift_all};
+use crate::launches::Launches;
 use crate::limits::WHOLE_TERMS;
 
 /// The network again, with each such pair as one step.

@@ -8,7 +8,8 @@ use std::collections::BTreeSet;
 use unlower_webgpu::App;
 
 use super::{Network, Origin};
-use crate::formula::{Contraction, Expr, ExprId, Formula, Load};
+use crate::contraction::Contraction;
+use crate::formula::{Expr, ExprId, Formula, Load};
 
 /// The longest such paths to a step.
 #[derive(Clone, Default)]
@@ -165,8 +166,7 @@ impl Roles<'_> {
                     |side: &[ExprId], axis: &usize| side.iter().any(|&factor| self.dependence[factor].contains(axis));
                 let is_batched = windows.is_empty()
                     && self.dependence[id].iter().any(|axis| spans(&data, axis) && spans(&weights, axis));
-                let is_attention = self.formula.exprs.iter().any(|expr| matches!(expr.0, Expr::Softmax { .. }));
-                if is_batched || is_attention {
+                if is_batched || self.formula.has_softmax() {
                     return data.into_iter().chain(weights).for_each(|factor| self.follow(factor));
                 }
                 data

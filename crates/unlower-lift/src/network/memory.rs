@@ -86,7 +86,8 @@ fn locate(resource: &Resource) -> Option<(Space, Range<u64>, bool)> {
             let end = range.offset.and(range.size).map_or(END, |size| start + size.min(END));
             Some(((false, range.buffer, 0), start..end, range.offset.is_some()))
         }
-        Resource::Texture(view) => Some(((true, view.texture, view.mip_levels.start), 0..END, true)),
+        // A kernel's addresses count from the view's first layer, so they are the texture's only for layer 0.
+        Resource::Texture(view) => Some(((true, view.texture, view.mip_levels.start), 0..END, view.layers.start == 0)),
         _ => None,
     }
 }

@@ -20,8 +20,7 @@ pub use self::readbacks::Check;
 pub(crate) use self::readbacks::check;
 use crate::element::Element;
 use crate::formula::{Formula, Load};
-use crate::kernel::{Lifted, Piece};
-use crate::launches::Outcome;
+use crate::kernel::{Lifted, Outcome, Piece};
 
 /// Libraries round the sizes of uploads and readbacks up to this.
 pub(crate) const PADDING_BYTES: u64 = 16;

@@ -6,7 +6,8 @@ use super::emit::{Emitter, Tensor};
 use super::graph::{Attribute, Value};
 use crate::Refusal;
 
-use crate::formula::{Axis, Contraction, Expr, ExprId, Window};
+use crate::contraction::Contraction;
+use crate::formula::{Axis, ExprId, Window};
 
 type Attributes = Vec<(&'static str, Attribute)>;
 
@@ -61,7 +62,7 @@ impl Emitter<'_> {
         let (data, weights) = (self.product(&contraction.data)?, self.product(&contraction.weights)?);
         let Roles { shared, of_data, of_weights, summed } = Roles::of(&data, &weights, &contraction.axes, &[]);
         // In an attention, heads that share their keys are just inside those that do not.
-        let is_attention = self.formula.exprs.iter().any(|expr| matches!(expr.0, Expr::Softmax { .. }));
+        let is_attention = self.formula.has_softmax();
         let is_group =
             |axis: &Axis| is_attention && of_data.len() > 1 && shared.last().is_some_and(|heads| heads + 1 == *axis);
         let (group, rows): (Vec<Axis>, Vec<Axis>) = of_data.iter().copied().partition(is_group);

@@ -52,14 +52,13 @@ pub(crate) fn is_irregular(formula: &Formula, load: &Load) -> bool {
 /// A sum of products of two tensors, one of which is read in no regular order.
 fn has_irregular_product(formula: &Formula) -> bool {
     let dependence = formula.dependence();
-    let loaded = |id: usize| if let Expr::Load(load) = &formula.exprs[id].0 { Some(load) } else { None };
     formula.exprs.iter().any(|(expr, _)| {
         let Expr::Reduce { op: Op::Add, body, .. } = expr else { return false };
         let loads: Vec<&Load> = formula
             .factors(*body)
             .into_iter()
             .filter(|&factor| !dependence[factor].is_empty())
-            .filter_map(loaded)
+            .filter_map(|factor| formula.load(factor))
             .collect();
         loads.len() > 1 && loads.iter().any(|load| is_irregular(formula, load))
     })
@@ -107,12 +106,7 @@ fn stencil_points(formula: &Formula) -> Option<u64> {
 /// `x × cos ± partner × sin`, where the partner is the other of a pair: the size of a head, and how it is paired.
 fn rotation(formula: &Formula) -> Option<(Option<u64>, &'static str)> {
     let Expr::Apply(Op::Add | Op::Sub, terms) = &formula.exprs[formula.root()].0 else { return None };
-    let loads = |term: usize| {
-        formula
-            .factors(term)
-            .into_iter()
-            .filter_map(|id| if let Expr::Load(load) = &formula.exprs[id].0 { Some(load) } else { None })
-    };
+    let loads = |term: usize| formula.factors(term).into_iter().filter_map(|id| formula.load(id));
     let has_signs = |axis: usize| {
         let is_signed = |id: usize| match &formula.exprs[id].0 {
             Expr::Table { axes, values } => axes.contains(&axis) && values.iter().any(|&value| value < 0.0),

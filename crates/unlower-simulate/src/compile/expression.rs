@@ -110,9 +110,9 @@ impl Compiler<'_> {
             Ok(vec![self.runtime_length(&place, self.shader.store_type(self.shader[pointer].ty))?])
         } else if name.ends_with("Barrier") || builtin == Builtin::WorkgroupUniformLoad {
             self.synchronise(builtin, arguments, call)
-        } else if name.starts_with("texture") {
+        } else if builtin.is_texture() {
             self.texture(builtin, arguments, call)
-        } else if name.starts_with("atomic") {
+        } else if builtin.is_atomic() {
             self.atomic(builtin, arguments, call)
         } else {
             let values = self.values(arguments)?;

@@ -145,7 +145,11 @@ impl Checker<'_> {
         };
         let (elements, instances) = (end(draw.count, 2), end(draw.instances, if is_indexed { 4 } else { 3 }));
         if is_indexed {
-            let bytes = draw.index_format.as_deref().and_then(format_size);
+            let bytes = draw
+                .index_format
+                .as_deref()
+                .filter(|&format| matches!(format, "uint16" | "uint32"))
+                .and_then(format_size);
             self.draw_input(
                 call,
                 state.index_buffer.as_ref(),

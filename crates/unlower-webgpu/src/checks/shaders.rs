@@ -6,7 +6,7 @@ use unlower_wgsl::{AddressSpace, Span};
 use super::Checker;
 use super::device::Limit;
 use crate::argument::Argument;
-use crate::{Pipeline, Stage, override_key};
+use crate::{Pipeline, Stage};
 
 const EXTENSION_FEATURES: [(&str, &str); 5] = [
     ("f16", "shader-f16"),
@@ -55,7 +55,7 @@ impl Checker<'_> {
         };
         if let Some(constants) = stage.constants.as_ref().filter(|_| is_whole) {
             for (key, _) in
-                constants.iter().filter(|(key, _)| shader.overrides.iter().all(|known| override_key(known) != **key))
+                constants.iter().filter(|(key, _)| shader.overrides.iter().all(|known| known.key() != **key))
             {
                 let message = format!(
                     "`constants` has `{key}`, which is no override of the shader. One with an `@id` goes by that number."
@@ -63,7 +63,7 @@ impl Checker<'_> {
                 self.fault("bad_constant", call, message).wgsl((number, shader[entry.function].span)).report();
             }
             for needed in entry.overrides.iter().map(|&id| &shader[id]).filter(|needed| needed.init.is_none()) {
-                if constants.iter().all(|(key, _)| **key != override_key(needed)) {
+                if constants.iter().all(|(key, _)| **key != needed.key()) {
                     let message =
                         format!("The override `{}` has no default, and `constants` gives it no value.", needed.name);
                     self.fault("bad_constant", call, message).wgsl((number, needed.span)).report();

@@ -52,10 +52,15 @@ pub struct Version {
     end: u64,
     /// Whether `start` is the known offset of bytes.
     is_exact: bool,
-    pub(crate) latest: Origin,
+    latest: Origin,
 }
 
 impl Version {
+    /// The latest write that overlaps the range. Copies are followed.
+    pub fn written_by(&self) -> Origin {
+        self.latest
+    }
+
     /// The first bytes, if it is known where they are.
     pub(crate) fn first(&self, length: u64) -> Option<Self> {
         let end = self.end.min(self.start.saturating_add(length));

@@ -203,9 +203,8 @@ impl Replay<'_> {
         let spans = self.app.memory.first_contents(&binding.version, self.search_budget);
         self.search_budget = self.search_budget.saturating_sub(spans.len());
         let declared = &self.app.shaders[shader].shader;
-        let ty = declared[variable].ty;
-        let end = declared.layout(ty).filter(|_| declared.runtime_array(ty).is_none() && range.offset.is_some());
-        for span in spans.iter().take_while(|span| end.is_none_or(|end| span.offset < end.size.into())) {
+        let end = range.offset.and(declared.fixed_size(declared[variable].ty));
+        for span in spans.iter().take_while(|span| end.is_none_or(|end| span.offset < end)) {
             let Origin::Upload(upload) = span.origin else { continue };
             let Upload { destination, consumers, .. } = &mut self.app.uploads[upload];
             // In a buffer that is used again, the end of an old upload shows behind newer and shorter content.

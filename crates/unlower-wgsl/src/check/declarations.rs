@@ -5,8 +5,8 @@ use super::{Body, Checker, Meaning, UNKNOWN, VOID};
 use crate::reflect::Extent;
 use crate::syntax::{Kind, NodeId};
 use crate::{
-    Access, AddressSpace, Alias, Const, ConstId, ExprId, Function, FunctionId, Global, GlobalId, HOLE, Io, Layout,
-    Local, LocalId, LocalKind, Member, Override, OverrideId, Parameter, Scalar, Stage, Struct, Type, TypeId, Value,
+    Access, AddressSpace, Const, ConstId, ExprId, Function, FunctionId, Global, GlobalId, HOLE, Io, Layout, Local,
+    LocalId, LocalKind, Member, Override, OverrideId, Parameter, Scalar, Stage, Struct, Type, TypeId, Value,
 };
 
 impl Checker<'_> {
@@ -32,11 +32,7 @@ impl Checker<'_> {
             Kind::Const => self.constant(node, false),
             Kind::ConstAssert => self.const_assert(node),
             Kind::Function => self.function(node),
-            Kind::Alias => {
-                let ty = self.declared_type(node).unwrap_or(UNKNOWN);
-                self.shader.aliases.push(Alias { name, ty, span });
-                self.meanings[node] = Meaning::Type(ty);
-            }
+            Kind::Alias => self.meanings[node] = Meaning::Type(self.declared_type(node).unwrap_or(UNKNOWN)),
             Kind::Override => {
                 let (ty, init) = self.typed_initializer(node);
                 let id = self.number_attribute(node, "id");
@@ -149,14 +145,13 @@ impl Checker<'_> {
 
     fn io(&mut self, node: NodeId) -> Io {
         let syntax = self.syntax;
-        let word = |name, index: usize| Some(syntax[*syntax.attribute(node, name)?.get(index)?].text.into());
+        let word = |name| Some(syntax[*syntax.attribute(node, name)?.first()?].text.into());
+        // Nothing asks for this number, but its errors count.
+        self.number_attribute(node, "blend_src");
         Io {
             location: self.number_attribute(node, "location"),
-            blend_src: self.number_attribute(node, "blend_src"),
-            builtin: word("builtin", 0),
-            interpolation: word("interpolate", 0),
-            sampling: word("interpolate", 1),
-            invariant: syntax.attribute(node, "invariant").is_some(),
+            builtin: word("builtin"),
+            interpolation: word("interpolate"),
         }
     }
 

@@ -45,8 +45,8 @@ impl Checker<'_> {
             B::TextureStore => return Some(VOID),
             B::TextureDimensions => (if is_cube(dimension) { 2 } else { coordinates(dimension) }, Some(Scalar::U32)),
             B::TextureNumLayers | B::TextureNumLevels | B::TextureNumSamples => (1, Some(Scalar::U32)),
-            B::TextureGather | B::TextureGatherCompare => (4, channel(&kind)),
-            _ => (if matches!(kind, TextureKind::Depth { .. }) { 1 } else { 4 }, channel(&kind)),
+            B::TextureGather | B::TextureGatherCompare => (4, kind.channel()),
+            _ => (if matches!(kind, TextureKind::Depth { .. }) { 1 } else { 4 }, kind.channel()),
         };
         Some(scalar.map_or(UNKNOWN, |scalar| self.vector(width, scalar)))
     }
@@ -75,19 +75,6 @@ fn coordinates(dimension: Dimension) -> u8 {
     }
 }
 
-/// The scalar that a shader sees in a texel.
-fn channel(kind: &TextureKind) -> Option<Scalar> {
-    match kind {
-        TextureKind::Sampled { scalar, .. } => *scalar,
-        TextureKind::Storage { format, .. } => Some(match format.as_deref()? {
-            format if format.ends_with("uint") => Scalar::U32,
-            format if format.ends_with("sint") => Scalar::I32,
-            _ => Scalar::F32,
-        }),
-        TextureKind::Depth { .. } | TextureKind::External => Some(Scalar::F32),
-    }
-}
-
 /// The arguments after the texture and the sampler, and whether the last may be left out.
 fn expected_arguments(builtin: B, dimension: Dimension, kind: &TextureKind) -> (Vec<Argument>, bool) {
     let width = coordinates(dimension);
@@ -107,7 +94,7 @@ fn expected_arguments(builtin: B, dimension: Dimension, kind: &TextureKind) -> (
             expected.push(Argument::Integer(1));
         }
         (B::TextureStore, _) => {
-            expected.push(channel(kind).map_or(Argument::Any, |scalar| Argument::Exactly(4, scalar)))
+            expected.push(kind.channel().map_or(Argument::Any, |scalar| Argument::Exactly(4, scalar)))
         }
         (B::TextureSampleGrad, _) => expected.extend([floats, floats]),
         (B::TextureLoad | B::TextureSample | B::TextureGather | B::TextureSampleBaseClampToEdge, _) => {}

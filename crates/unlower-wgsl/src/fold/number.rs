@@ -1,9 +1,9 @@
 //! Scalars: ranges, rounding and conversions.
 
+use half::f16;
+
 use super::Folded;
 use crate::{Scalar, Value};
-
-const F16_MAX: f64 = 65504.0;
 
 /// The type of a value's first scalar.
 pub fn scalar_of(value: &Value) -> Scalar {
@@ -94,26 +94,19 @@ pub fn exponent_of(number: f64) -> i128 {
     }
 }
 
+/// `f16::from_f64` may round twice, by way of an `f32`.
 fn round_to_f16(number: f64) -> f64 {
     let unit = (exponent_of(number) - 11).max(-24);
     let rounded = scale(scale(number, -unit).round_ties_even(), unit);
-    if rounded.abs() > F16_MAX { f64::INFINITY } else { rounded }
+    if rounded.abs() > f16::MAX.into() { f64::INFINITY } else { rounded }
 }
 
 /// The encoding of a number that an `f16` holds exactly.
 pub fn f16_bits(number: f64) -> u32 {
-    let unit = if number == 0.0 { -24 } else { (exponent_of(number) - 11).max(-24) };
-    let magnitude = (((unit + 24) as u32) << 10) + scale(number.abs(), -unit) as u32;
-    u32::from(number.is_sign_negative()) << 15 | magnitude
+    f16::from_f64(number).to_bits().into()
 }
 
-/// The `f16` in the low 16 bits; an infinity also for a NaN.
+/// The `f16` in the low 16 bits.
 pub fn f16_from_bits(bits: u32) -> f64 {
-    let fraction = f64::from(bits & 0x3ff);
-    let magnitude = match (bits >> 10) & 0x1f {
-        0 => scale(fraction, -24),
-        0x1f => f64::INFINITY,
-        biased => scale(1024.0 + fraction, i128::from(biased) - 25),
-    };
-    if bits & 0x8000 == 0 { magnitude } else { -magnitude }
+    f16::from_bits(bits as u16).into()
 }

@@ -57,7 +57,7 @@ keywords! {
 
 impl Builtin {
     /// Whether a call with constant arguments is a const-expression.
-    pub fn is_const(self) -> bool {
+    pub(crate) fn is_const(self) -> bool {
         let ranges =
             [Self::Bitcast..=Self::Select, Self::Abs..=Self::Trunc, Self::Pack4x8snorm..=Self::Unpack2x16float];
         ranges.iter().any(|range| range.contains(&self))
@@ -69,7 +69,7 @@ impl Builtin {
     }
 
     /// Whether it takes a sampler, after the texture.
-    pub fn takes_sampler(self) -> bool {
+    pub(crate) fn takes_sampler(self) -> bool {
         matches!(self, Self::TextureGather | Self::TextureGatherCompare)
             || (Self::TextureSample..=Self::TextureSampleBaseClampToEdge).contains(&self)
     }

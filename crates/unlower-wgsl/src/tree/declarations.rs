@@ -52,27 +52,10 @@ pub struct MemberLayout {
 pub struct Io {
     /// `@location`.
     pub location: Option<u32>,
-    /// `@blend_src`.
-    pub blend_src: Option<u32>,
     /// The name in `@builtin`, known or not.
     pub builtin: Option<String>,
     /// The first argument of `@interpolate`.
     pub interpolation: Option<String>,
-    /// The second argument of `@interpolate`.
-    pub sampling: Option<String>,
-    /// `@invariant`.
-    pub invariant: bool,
-}
-
-/// An `alias`.
-#[derive(Clone, Debug)]
-pub struct Alias {
-    /// The name.
-    pub name: String,
-    /// The type that it stands for.
-    pub ty: TypeId,
-    /// Where it is declared.
-    pub span: Span,
 }
 
 /// A `var` at module scope.
@@ -118,6 +101,13 @@ pub struct Override {
     pub init: Option<ExprId>,
     /// Where it is declared.
     pub span: Span,
+}
+
+impl Override {
+    /// What a pipeline's `constants` call it.
+    pub fn key(&self) -> String {
+        self.id.map_or_else(|| self.name.clone(), |id| id.to_string())
+    }
 }
 
 /// A `const`.

@@ -35,8 +35,6 @@ pub struct Shader {
     pub types: Vec<Type>,
     /// The declared structs, and those that builtin functions return.
     pub structs: Vec<Struct>,
-    /// The `alias` declarations.
-    pub aliases: Vec<Alias>,
     /// The `var` declarations at module scope.
     pub globals: Vec<Global>,
     /// The `override` declarations.

@@ -174,6 +174,21 @@ pub enum TextureKind {
     External,
 }
 
+impl TextureKind {
+    /// The scalar that a shader sees in a texel, unless a hole hides it.
+    pub fn channel(&self) -> Option<Scalar> {
+        match self {
+            Self::Sampled { scalar, .. } => *scalar,
+            Self::Storage { format, .. } => Some(match format.as_deref()? {
+                format if format.ends_with("uint") => Scalar::U32,
+                format if format.ends_with("sint") => Scalar::I32,
+                _ => Scalar::F32,
+            }),
+            Self::Depth { .. } | Self::External => Some(Scalar::F32),
+        }
+    }
+}
+
 /// The place that a type takes in memory, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {

@@ -2,7 +2,7 @@
 
 use unlower_wgsl::{ArraySize, ExprKind, Scalar, Shader, StructId, Type, TypeId};
 
-use crate::limits::{MAX_CELLS, MAX_TYPE_DEPTH};
+use crate::limits::{MAX_CELLS, MAX_RECORD_BYTES, MAX_TYPE_DEPTH};
 
 /// One scalar.
 pub(super) struct Cell {
@@ -73,7 +73,11 @@ impl Shape {
     }
 
     fn add(&mut self, shader: &Shader, member: Member, offset: u64, depth: usize) -> Option<()> {
-        if depth > MAX_TYPE_DEPTH || self.cells.len() > MAX_CELLS {
+        let layout = shader.layout(member.ty)?;
+        // A runtime-sized array adds no cell, however large its elements are.
+        let is_huge = layout.size > MAX_RECORD_BYTES
+            && !matches!(shader.runtime_array(member.ty), Some((..=MAX_RECORD_BYTES, _)));
+        if is_huge || depth > MAX_TYPE_DEPTH || self.cells.len() > MAX_CELLS {
             return None;
         }
         let stride = shader.stride(member.ty).map_or(0, u64::from);
@@ -105,8 +109,7 @@ impl Shape {
         // A scalar that shares a vec3's last slot is pushed on, and so is what follows until padding takes that up.
         if let Some(last) = self.cells.last() {
             let wide_end = last.widened + u64::from(last.scalar.size()) * if last.component.1 == 3 { 2 } else { 1 };
-            let align = u64::from(shader.layout(member.ty)?.align);
-            self.shift = wide_end.next_multiple_of(align).saturating_sub(offset);
+            self.shift = wide_end.next_multiple_of(layout.align.into()).saturating_sub(offset);
         }
         for (column, row) in (0..columns).flat_map(|column| (0..rows).map(move |row| (column, row))) {
             let offset = offset + u64::from(column) * stride + u64::from(row) * size;

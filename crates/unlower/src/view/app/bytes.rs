@@ -8,7 +8,6 @@ use unlower_webgpu::{Field, Upload};
 use unlower_wgsl::{ArraySize, GlobalId, Scalar, Shader, Type, TypeId};
 
 use super::Diagram;
-use super::steps::array_name;
 
 /// Two elements of an array show its stride.
 const ELEMENTS: u64 = 2;
@@ -153,7 +152,7 @@ impl Diagram<'_> {
         spans.sort_by_key(|span| (span.offset, span.size));
         spans.dedup_by(|later, kept| later.offset < kept.offset + kept.size);
         if let Some(first) = fillings.first().filter(|_| !spans.is_empty()) {
-            let title = if fillings.len() > 1 { "JavaScript".to_owned() } else { array_name(&first.upload.data) };
+            let title = if fillings.len() > 1 { "JavaScript".to_owned() } else { first.upload.data.title() };
             strips.push(Strip { title, size: reach, spans });
         }
         (!fields.is_empty())

@@ -82,13 +82,7 @@ pub(super) fn follow(diagram: &mut Diagram<'_>) -> (Vec<Unit>, Option<String>) {
 
 /// What repeats of a step have in common. Their buffers, and in a decoder their grids, differ.
 fn likeness(app: &App, event: Event) -> impl std::hash::Hash {
-    let pipeline = match event {
-        Event::Dispatch(dispatch) => app.dispatches[dispatch].pipeline,
-        Event::Draw(draw) => app.draws[draw].pipeline,
-        _ => None,
-    };
-    let stage = pipeline.and_then(|pipeline| app.pipelines[pipeline].stages.last());
-    (std::mem::discriminant(&event), stage.map(|stage| (stage.shader, stage.entry)))
+    (std::mem::discriminant(&event), app.last_stage(event).map(|stage| (stage.shader, stage.entry)))
 }
 
 impl Flow<'_, '_> {

@@ -18,11 +18,6 @@ pub(super) fn variable_name(app: &App, binding: &Binding) -> String {
     binding.variable.map_or_else(|| format!("binding {}", binding.binding), name)
 }
 
-/// `Float32Array host`
-pub(super) fn array_name(data: &Data) -> String {
-    format!("{} {}", data.array.map_or("bytes", ArrayKind::name), text(data.name.as_ref())).trim_end().to_owned()
-}
-
 impl Diagram<'_> {
     /// Adds a call's site and problems, and a badge if it is not simply made.
     fn made_by(&mut self, mut node: Node, call: usize, others: &[usize], entries: &[(usize, Option<usize>)]) -> Node {

@@ -13,6 +13,7 @@ pub use self::reader::{origin, read};
 pub use self::records::Origin;
 
 const SIGNATURE: &[u8; 12] = b"\x89unlower\r\n\x1a\n";
+/// A later version must still read the earlier ones, of which `tests/released` has a capture each.
 const VERSION: u32 = 1;
 const PREAMBLE_BYTES: usize = SIGNATURE.len() + 4;
 /// The kind, the body's length, the body's checksum, and the checksum of those three.
@@ -77,9 +78,12 @@ impl<'a> Records<'a> {
         }
         match bytes[SIGNATURE.len()..].first_chunk().copied().map(u32::from_le_bytes) {
             Some(VERSION) => Ok(Self { bytes, offset: PREAMBLE_BYTES }),
-            Some(other) => Err(Error::at(
+            Some(0) => Err(Error::at(SIGNATURE.len(), "the capture is damaged: there is no format version 0")),
+            Some(newer) => Err(Error::at(
                 SIGNATURE.len(),
-                format!("the capture has format version {other}, and this unlower reads version {VERSION}"),
+                format!(
+                    "the capture has format version {newer}, and needs a newer unlower: this one reads version {VERSION}"
+                ),
             )),
             None => Err(Error::at(bytes.len(), "the capture ends before its version")),
         }

@@ -177,15 +177,13 @@ impl Reader {
                  gone before they were read, or they are in a bundle that ran with different counts."
             ));
         }
-        let incomplete = match self.end {
-            Some(end) => {
-                self.limitations.extend(end.limitations);
-                end.incomplete
-            }
-            None => Some("the file was cut short, or unlower was ended while it recorded".into()),
-        };
-        list.limitations.extend(incomplete.map(|why| format!("The capture is incomplete: {why}.")));
-        list.limitations.extend(self.limitations);
+        let mut end = self.end.unwrap_or_else(|| End {
+            incomplete: Some("the file was cut short, or unlower was ended while it recorded".into()),
+            ..End::default()
+        });
+        self.limitations.extend(end.limitations);
+        end.limitations = self.limitations.into_iter().collect();
+        list.limitations = end.into_limitations();
         list
     }
 }

@@ -114,11 +114,19 @@ pub enum View {
     Returned,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct End {
     /// Why recording stopped, such as `idle`.
     pub stop: String,
     /// Why calls may be missing.
     pub incomplete: Option<String>,
     pub limitations: Vec<String>,
+}
+
+impl End {
+    /// The limitations, led by why the capture is incomplete if it is.
+    pub fn into_limitations(self) -> Vec<String> {
+        let incomplete = self.incomplete.map(|why| format!("The capture is incomplete: {why}."));
+        incomplete.into_iter().chain(self.limitations).collect()
+    }
 }

@@ -206,15 +206,14 @@ fn finish(
     let stop =
         stop.map_err(|failure| Failure { console: console.clone(), is_kept: intake.writer.has_file(), ..failure })?;
     totals.bytes = intake.writer.bytes();
-    let incomplete = end.incomplete.as_ref().map(|why| format!("The capture is incomplete: {why}."));
     Ok(Recording {
         origin,
         totals,
         adapter: intake.adapter.clone(),
         realms: intake.realms.iter().map(|realm| realm.name.clone()).collect(),
         stop,
-        is_complete: incomplete.is_none(),
+        is_complete: end.incomplete.is_none(),
         errors: intake.errors.iter().take(SHOWN_ERRORS).cloned().chain(console).collect(),
-        limitations: incomplete.into_iter().chain(end.limitations).collect(),
+        limitations: end.into_limitations(),
     })
 }

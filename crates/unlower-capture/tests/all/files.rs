@@ -55,6 +55,25 @@ fn nonsense_from_a_page_costs_only_its_realm() {
         assert_eq!((list.calls.len(), data(&list.calls[0].arguments[0]).bytes.as_deref()), (1, Some(&b"abcd"[..])));
         assert!(list.limitations[0].starts_with("The calls of w are incomplete after the first 0"), "{call}");
     }
-    assert!(read(file(2, &[])).unwrap_err().message.contains("version 2"));
     assert_eq!(read(file(1, &[("CALL", r#"{"realm":9,"calls":[]}"#)])).unwrap_err().offset, 16);
+}
+
+#[test]
+fn a_newer_format_is_refused_by_its_version() {
+    assert!(read(file(2, &[])).unwrap_err().message.contains("format version 2, and needs a newer unlower"));
+    assert!(read(file(0, &[])).unwrap_err().message.contains("damaged"));
+}
+
+/// The parts of version 1 that the capture of release 0.1 has no example of.
+#[test]
+fn version_1_has_folders_and_limitations() {
+    let head = r#"{"address":"a.html","folder":"app","page":"a.html?b","browser":"","producer":""}"#;
+    let batch = r#"{"realm":0,"name":"page","calls":[],"notes":[{"limitation":"Of the page."}]}"#;
+    let end = r#"{"stop":"failure","incomplete":"it crashed","limitations":["Of the run."]}"#;
+    let bytes = file(1, &[("HEAD", head), ("CALL", batch), ("NEXT", ""), ("DONE", end)]);
+    let origin = origin(&bytes).unwrap();
+    assert_eq!((origin.folder, origin.page.as_deref()), (Some("app".into()), Some("a.html?b")));
+    let later = "The capture has records that only a later unlower reads.";
+    let wanted = ["The capture is incomplete: it crashed.", "Of the page.", "Of the run.", later];
+    assert_eq!(read(bytes).unwrap().limitations, wanted);
 }

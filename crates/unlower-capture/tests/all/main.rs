@@ -3,5 +3,6 @@
 
 mod calls;
 mod files;
+mod released;
 mod runs;
 mod support;

@@ -58,6 +58,54 @@ fn a_report_has_operators_and_what_each_kernel_touches() {
 }
 
 #[test]
+fn the_capture_of_release_0_1_gives_its_network() {
+    let (path, folder) =
+        (in_repository("crates/unlower-capture/tests/released/0.1.capture"), tempfile::tempdir().unwrap());
+    let report = analyzed(&path, &[]);
+    assert_eq!(column(&report["dispatches"], "/workgroups"), json!([[1, 4, 1], [1, 4, 1], [1, 4, 1]]));
+    assert_eq!(column(&report["operators"], "/kind"), json!(["matmul", "elementwise", "matmul", "softmax"]));
+    assert_eq!(column(&report["operators"], "/basis"), json!(vec!["verified"; 4]));
+    assert_eq!(report["operators"][2]["dims"], json!({"m": 4, "k": 16, "n": 5}));
+    assert_eq!(kinds(&report), ["missing_entry_point", "browser_error", "browser_error"]);
+    fs::copy(path, folder.path().join("app.capture")).unwrap();
+    let network = &onnx(folder.path(), &[]).0["network"];
+    assert_eq!([&network["check"]["verdict"], &network["check"]["elements"]], [&json!("agrees"), &json!(20)]);
+    assert_eq!([&network["input_uploads"], &network["missing"]], [&json!([3]), &json!([])]);
+}
+
+fn unusual(case: &str) -> Value {
+    let script = fs::read_to_string(app("unusual.js")).unwrap().replace("cases.CASE", &format!("cases.{case}"));
+    unlower::analyze_webgpu_bytes(script).unwrap().to_json()
+}
+
+#[test]
+fn unusual_kernels_are_understood_no_less_and_no_more_than_they_can_be() {
+    for (case, bases) in [
+        ("halfAWord", &["verified"][..]),
+        ("unknownConstant", &["verified", "structure"]),
+        // The second does not read what the first wrote, so they are no one operator.
+        ("otherLayer", &["verified", "verified"]),
+    ] {
+        assert_eq!(column(&unusual(case)["operators"], "/basis"), json!(bases), "{case}");
+    }
+    let kernel = &unusual("sparseOutput")["dispatches"][0]["kernel"];
+    assert!(kernel["sampled_workgroups"].is_u64(), "{kernel}");
+    assert_eq!(column(&kernel["writes"], "/name"), json!(["y", "z", "w"]), "{kernel}");
+}
+
+#[test]
+fn kernels_that_would_take_very_long_to_understand_end_at_once() {
+    for (case, reason) in
+        [("sharedSums", "no common formula"), ("hugeUniform", "bytes in a uniform"), ("immediates", "var<immediate>")]
+    {
+        assert!(unusual(case)["dispatches"][0]["kernel"]["unknown"].to_string().contains(reason), "{case}");
+    }
+    assert_eq!(unusual("nestedStructs")["dispatches"].as_array().unwrap().len(), 50);
+    assert!(kinds(&unusual("nestedArrays")).contains(&"wgsl_error"));
+    assert!(!kinds(&unusual("indexFormat")).contains(&"out_of_range"));
+}
+
+#[test]
 fn a_shader_alone_has_operators_by_entry_point() {
     let report = unlower::analyze_webgpu_bytes(layers().split('`').nth(1).unwrap()).unwrap().to_json();
     let facts = ["kind", "entry_point", "basis"].map(|field| &report["operators"][0][field]);
@@ -145,7 +193,7 @@ fn shaders_are_written_formatted_under_safe_names() {
     let minified = texts[0].split_whitespace().collect::<Vec<_>>().join(" ");
     let formatted = succeeded(run(UNLOWER, &["export", "-", "--to", "wgsl"], minified.as_bytes()));
     assert!(lines(&formatted).iter().any(|line| line.trim_start() == "var sum = 0.0;"));
-    assert_eq!(run(UNLOWER, &["export", "-", "--to", "wgsl"], layers().as_bytes()).status.code(), Some(1));
+    assert_eq!(run(UNLOWER, &["export", "-", "--to", "wgsl"], layers().as_bytes()).status.code(), Some(2));
     let source = folder.path().join("app.js");
     assert_eq!(export(folder.path(), &source, &["--to", "dot"]).status.code(), Some(1));
 }

@@ -4,6 +4,7 @@
 
 mod arithmetic;
 mod attention;
+mod calls;
 mod control;
 mod conversion;
 mod fused;
@@ -15,6 +16,7 @@ mod making;
 mod node;
 mod normalization;
 mod products;
+mod quantization;
 mod recurrent;
 mod reduction;
 mod resize;
@@ -26,7 +28,7 @@ mod windows;
 use unlower_ir::{Module, OpId};
 use unlower_tensor::Error;
 
-pub(crate) use self::control::passed_attribute;
+pub(crate) use self::calls::passed_attribute;
 use crate::site::Rule;
 
 /// A later one may give an operator that we know another meaning.
@@ -45,6 +47,7 @@ const FAMILIES: &[fn(&str) -> Option<Rule>] = &[
     making::rule,
     normalization::rule,
     products::rule,
+    quantization::rule,
     recurrent::rule,
     reduction::rule,
     resize::rule,
@@ -64,5 +67,5 @@ pub(crate) fn rule_of_model(module: &Module, op: OpId, is_recording: bool) -> Op
     if !is_recording && node::opset_of(module, OpId::ROOT).is_some_and(|opset| opset > NEWEST_OPSET) {
         return Some(Rule::Many(|_| Err(Error::unsupported(format!("an operator set after {NEWEST_OPSET}")))));
     }
-    module.attribute(op, "callee").map(|_| Rule::Many(control::call))
+    module.attribute(op, "callee").map(|_| Rule::Many(calls::call))
 }

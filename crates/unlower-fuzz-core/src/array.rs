@@ -7,6 +7,13 @@ use serde::{Deserialize, Serialize};
 use unlower_ir::FloatKind;
 use unlower_tensor::{Dtype, Tensor, Ty};
 
+use crate::listed;
+
+/// `float16`
+pub const F16: Dtype = float(FloatKind::F16);
+/// `bfloat16`
+pub const BF16: Dtype = float(FloatKind::BF16);
+
 const fn float(kind: FloatKind) -> Dtype {
     Dtype::Float(kind)
 }
@@ -15,7 +22,7 @@ const fn float(kind: FloatKind) -> Dtype {
 const NAMES: [(&str, Dtype); 25] = [
     ("float32", Dtype::F32),
     ("float64", Dtype::F64),
-    ("float16", float(FloatKind::F16)),
+    ("float16", F16),
     ("bool", Dtype::Bool),
     ("int8", Dtype::signed(8)),
     ("int16", Dtype::signed(16)),
@@ -25,7 +32,7 @@ const NAMES: [(&str, Dtype); 25] = [
     ("uint16", Dtype::unsigned(16)),
     ("uint32", Dtype::unsigned(32)),
     ("uint64", Dtype::unsigned(64)),
-    ("bfloat16", float(FloatKind::BF16)),
+    ("bfloat16", BF16),
     ("int2", Dtype::signed(2)),
     ("int4", Dtype::signed(4)),
     ("uint2", Dtype::unsigned(2)),
@@ -48,6 +55,11 @@ pub fn dtype_name(dtype: Dtype) -> &'static str {
 /// The type that NumPy calls `name`. Complex numbers and strings have none.
 pub fn dtype_named(name: &str) -> Option<Dtype> {
     NAMES.iter().find(|known| known.0 == name).map(|known| known.1)
+}
+
+/// Sizes or axes, as attributes and operands state them.
+pub fn signed(sizes: &[usize]) -> Vec<i64> {
+    sizes.iter().map(|&size| size as i64).collect()
 }
 
 /// Little-endian elements in row-major order. One of under eight bits has a byte. Cloning is cheap.
@@ -174,6 +186,16 @@ impl Array {
         (0..self.count()).map(|index| self.number(index))
     }
 
+    /// Whether all its elements have the same bits.
+    pub fn is_uniform(&self) -> bool {
+        (1..self.count()).all(|index| self.bits(index) == self.bits(0))
+    }
+
+    /// Whether they have one type and one shape.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.dtype == other.dtype && self.shape == other.shape
+    }
+
     /// The same numbers in another type, as near as it has them.
     pub fn cast(&self, dtype: Dtype) -> Self {
         match self.dtype.is_float() {
@@ -206,8 +228,8 @@ impl Array {
 impl fmt::Display for Array {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         const SHOWN: usize = 12;
-        let shown: Vec<String> = (0..self.count().min(SHOWN)).map(|index| self.element_text(index)).collect();
-        write!(out, "{} {{{}{}}}", self.type_text(), shown.join(", "), if self.count() > SHOWN { ", …" } else { "" })
+        let shown = listed((0..self.count().min(SHOWN)).map(|index| self.element_text(index)));
+        write!(out, "{} {{{shown}{}}}", self.type_text(), if self.count() > SHOWN { ", …" } else { "" })
     }
 }
 

@@ -75,9 +75,9 @@ impl Expected {
         Self { bounds, ..exact }
     }
 
-    /// Allows each element a further `absolute`, and `relative` times the largest one.
-    pub fn widened(mut self, absolute: f64, relative: f64) -> Self {
-        let more = absolute + relative * largest(&self.array);
+    /// Allows each element a further `share` of the largest one.
+    pub fn widened(mut self, share: f64) -> Self {
+        let more = share * largest(&self.array);
         self.bounds.iter_mut().for_each(|bound| *bound += more);
         self
     }
@@ -100,12 +100,6 @@ impl Expected {
         sizes.zip(&self.bounds).map(move |(size, bound)| factor * bound + relative * size + absolute)
     }
 
-    /// Whether it says much: most elements have a tolerance far below the largest of them.
-    pub fn is_sharp(&self) -> bool {
-        let most = 0.1 * largest(&self.array).max(1.0);
-        2 * self.tolerances().filter(|&tolerance| tolerance <= most).count() >= self.array.count()
-    }
-
     /// The first output of `actual` that is wrong. NaN equals NaN, and the sign of zero is ignored.
     pub fn mismatch(expected: &[Self], actual: &[Array]) -> Option<Mismatch> {
         if expected.len() != actual.len() {
@@ -117,7 +111,7 @@ impl Expected {
 
     fn check(&self, number: usize, actual: &Array) -> Option<Mismatch> {
         let array = &self.array;
-        if (array.dtype(), array.shape()) != (actual.dtype(), actual.shape()) {
+        if !array.is_like(actual) {
             let symptom = if array.shape() == actual.shape() { Symptom::Type } else { Symptom::Shape };
             let text = format!("output {number} is {}, not {}", actual.type_text(), array.type_text());
             return Some(Mismatch { symptom, text });

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Guidance, Program, Settings};
 
@@ -41,6 +42,19 @@ pub struct Description {
     pub passes: Vec<String>,
     pub excuses: Vec<String>,
     pub abilities: Settings,
+}
+
+impl Description {
+    /// The ability `choices`: the settings that a test may choose, each with its values.
+    pub fn choices(&self) -> Vec<(String, Vec<Value>)> {
+        let stated = self.abilities.get("choices").and_then(Value::as_object).into_iter().flatten();
+        stated.filter_map(|(name, values)| Some((name.clone(), values.as_array()?.clone()))).collect()
+    }
+
+    /// Whether an ability is `true`.
+    pub fn can(&self, ability: &str) -> bool {
+        self.abilities.get(ability) == Some(&Value::Bool(true))
+    }
 }
 
 /// Makes the tests of one stage in one format.

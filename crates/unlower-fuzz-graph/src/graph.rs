@@ -29,7 +29,7 @@ pub struct Value {
     pub array: Array,
 }
 
-/// A node's attribute.
+/// A node's attribute. Findings and harvests store it by these names, as they do the fields of nodes and values.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum Attribute {
@@ -94,6 +94,11 @@ impl Node {
     pub fn with_outputs(mut self, count: usize) -> Self {
         self.outputs = vec![0; count];
         self
+    }
+
+    /// Drops the inputs at the end that are left out.
+    pub fn trim(&mut self) {
+        while self.inputs.pop_if(|last| last.is_none()).is_some() {}
     }
 }
 

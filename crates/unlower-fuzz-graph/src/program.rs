@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use unlower_fuzz_core::{Control, Expected, Features, Model, Program, Settings};
+use unlower_fuzz_core::{Control, Expected, Features, Model, Program, Settings, listed};
 
 use crate::{Attribute, Dialect, Graph, Node, Origin, Value, ValueId};
 
@@ -41,7 +41,7 @@ impl Program for Graph {
 
     fn reference(&self) -> Result<Vec<Expected>, String> {
         let outputs = self.dialect.evaluate(&self.tidied())?;
-        Ok(outputs.into_iter().map(|output| output.widened(0.0, self.allowance)).collect())
+        Ok(outputs.into_iter().map(|output| output.widened(self.allowance)).collect())
     }
 
     fn ops(&self) -> Vec<String> {
@@ -90,10 +90,6 @@ impl fmt::Display for Attribute {
             Self::Tensor(array) => write!(out, "{array}"),
         }
     }
-}
-
-fn listed(items: impl Iterator<Item = String>) -> String {
-    items.collect::<Vec<_>>().join(", ")
 }
 
 fn names(values: &[ValueId]) -> String {

@@ -1,4 +1,4 @@
-//! Questions about nodes and values that several parts of this crate ask.
+//! Questions about nodes and values that generators, dialects and reduction ask.
 
 use unlower_fuzz_core::Array;
 
@@ -9,8 +9,14 @@ impl Node {
         self.op == "Constant" || self.op.ends_with(".constant")
     }
 
-    pub(crate) fn operand(&self, index: usize) -> Option<ValueId> {
+    /// `None` if it is left out.
+    pub fn operand(&self, index: usize) -> Option<ValueId> {
         self.inputs.get(index).copied().flatten()
+    }
+
+    /// The operands that are given.
+    pub fn used(&self) -> impl Iterator<Item = ValueId> {
+        self.inputs.iter().flatten().copied()
     }
 
     /// Those that are given, each with its number.
@@ -18,21 +24,25 @@ impl Node {
         self.inputs.iter().enumerate().filter_map(|(index, value)| Some((index, (*value)?)))
     }
 
-    pub(crate) fn integer_attribute(&self, name: &str) -> Option<i64> {
+    /// `None` if it is absent, or of another kind.
+    pub fn integer_attribute(&self, name: &str) -> Option<i64> {
         if let Attribute::Integer(integer) = self.attributes.get(name)? { Some(*integer) } else { None }
     }
 
-    pub(crate) fn integers_attribute(&self, name: &str) -> Option<&[i64]> {
+    /// `None` if it is absent, or of another kind.
+    pub fn integers_attribute(&self, name: &str) -> Option<&[i64]> {
         if let Attribute::Integers(integers) = self.attributes.get(name)? { Some(integers) } else { None }
     }
 
-    pub(crate) fn text_attribute(&self, name: &str) -> Option<&str> {
+    /// `None` if it is absent, or of another kind.
+    pub fn text_attribute(&self, name: &str) -> Option<&str> {
         if let Attribute::Text(text) = self.attributes.get(name)? { Some(text) } else { None }
     }
 }
 
 impl Graph {
-    pub(crate) fn with_origin(&self, origin: Origin) -> impl Iterator<Item = ValueId> {
+    /// Its values of one kind, in order.
+    pub fn with_origin(&self, origin: Origin) -> impl Iterator<Item = ValueId> {
         (0..self.values.len()).filter(move |&value| self.values[value].origin == origin)
     }
 
@@ -41,8 +51,19 @@ impl Graph {
         (0..self.values.len()).filter(|&value| self.values[value].origin != Origin::Result)
     }
 
-    pub(crate) fn producer_of(&self, value: ValueId) -> Option<&Node> {
+    /// The node that gives a value.
+    pub fn producer_of(&self, value: ValueId) -> Option<&Node> {
         self.nodes.iter().find(|node| node.outputs.contains(&value))
+    }
+
+    /// By value: whether it follows from constants alone.
+    pub fn fixed_values(&self) -> Vec<bool> {
+        let mut is_fixed: Vec<bool> = self.values.iter().map(|value| value.origin == Origin::Constant).collect();
+        for node in &self.nodes {
+            let are_fixed = node.used().all(|value| is_fixed[value]);
+            node.outputs.iter().for_each(|&value| is_fixed[value] = are_fixed);
+        }
+        is_fixed
     }
 
     /// Whether it is a structural operand of any node.

@@ -4,7 +4,7 @@
 //! order of evaluation, and no fused operation, changes a result.
 
 use serde::{Deserialize, Serialize};
-use unlower_fuzz_core::{Dtype, FloatKind};
+use unlower_fuzz_core::{Dtype, F16};
 
 /// The float 1.
 pub(crate) const FLOAT_ONE: i64 = 64;
@@ -47,7 +47,7 @@ impl Ty {
     pub(crate) fn dtype(self) -> Dtype {
         match self {
             Self::Bool => Dtype::Bool,
-            Self::F16 => Dtype::Float(FloatKind::F16),
+            Self::F16 => F16,
             Self::F32 => Dtype::F32,
             Self::F64 => Dtype::F64,
             _ if self.is_unsigned() => Dtype::unsigned(self.width() as _),

@@ -20,17 +20,16 @@ mod tir;
 
 use fastrand::Rng;
 use serde_json::Value;
-use unlower_fuzz_core::{Guidance, Program, Settings, Setup, Source, Stage};
+use unlower_fuzz_core::{Description, Draw, Guidance, Program, Setup, Source, Stage};
 
-use crate::generate::{Aim, Draw};
+use crate::generate::Aim;
 use crate::kernel::{Form, Kernel};
 use crate::program::Test;
 pub use crate::program::open;
 
 /// Serves the stage `kernel` in the formats `tir` and `linalg`.
 pub fn source(setup: &Setup) -> Result<Option<Box<dyn Source>>, String> {
-    let kernels =
-        Kernels::new(&setup.adapter.format, &setup.adapter.abilities).filter(|_| setup.stage == Stage::Kernel);
+    let kernels = Kernels::new(setup.adapter).filter(|_| setup.stage == Stage::Kernel);
     Ok(kernels.map(|kernels| Box::new(kernels) as _))
 }
 
@@ -39,24 +38,21 @@ struct Kernels {
     forms: Vec<Form>,
     /// The passes that the adapter can run. `None` if its pipeline is its own.
     passes: Option<Vec<Value>>,
-    choices: Settings,
+    choices: Vec<(String, Vec<Value>)>,
 }
 
 impl Kernels {
-    fn new(format: &str, abilities: &Settings) -> Option<Self> {
+    fn new(adapter: &Description) -> Option<Self> {
         use Form::*;
-        let passes = abilities.get("passes").and_then(Value::as_array).cloned();
-        let forms: &[Form] = match format {
-            "tir" if abilities.get("webgpu") == Some(&Value::Bool(true)) => {
-                &[Blocks, Blocks, Blocks, Blocks, Statements, Gpu]
-            }
+        let passes = adapter.abilities.get("passes").and_then(Value::as_array).cloned();
+        let forms: &[Form] = match adapter.format.as_str() {
+            "tir" if adapter.can("webgpu") => &[Blocks, Blocks, Blocks, Blocks, Statements, Gpu],
             "tir" => &[Blocks, Blocks, Blocks, Blocks, Statements],
             "linalg" if passes.is_some() => &[Linalg, Linalg, Affine, Affine, Scf],
             "linalg" => &[Linalg],
             _ => return None,
         };
-        let choices = abilities.get("choices").and_then(Value::as_object).cloned().unwrap_or_default();
-        Some(Self { forms: forms.into(), passes, choices })
+        Some(Self { forms: forms.into(), passes, choices: adapter.choices() })
     }
 
     fn kernel(&self, rng: &mut Rng) -> Option<Kernel> {

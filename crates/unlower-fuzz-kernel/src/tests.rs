@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use fastrand::Rng;
 use serde_json::{Value, json};
-use unlower_fuzz_core::Program;
+use unlower_fuzz_core::{Description, Program};
 
 use crate::expr::{Expr, FLOAT_ONE, Op, Ty};
 use crate::interpret::Memory;
@@ -15,7 +15,8 @@ use crate::{Kernels, features, open, reduce};
 
 fn kernels(format: &str) -> impl Iterator<Item = Kernel> {
     let abilities = json!({"webgpu": true, "passes": ["transform", "canonicalize", "affine-loop-tile"]});
-    let source = Kernels::new(format, abilities.as_object().unwrap()).unwrap();
+    let abilities = abilities.as_object().cloned().unwrap();
+    let source = Kernels::new(&Description { format: format.into(), abilities, ..Description::default() }).unwrap();
     (0..).filter_map(move |seed| source.kernel(&mut Rng::with_seed(seed)))
 }
 

@@ -15,8 +15,3 @@ impl Text {
         }
     }
 }
-
-/// With commas between.
-pub(crate) fn list<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}

@@ -1,6 +1,6 @@
 //! One call of an operator.
 
-use unlower_fuzz_core::{Program, Rng};
+use unlower_fuzz_core::{Array, Program, Rng, dtype_name};
 
 /// An argument, as far as the ordering cares.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,6 +18,12 @@ pub enum Argument {
     },
 }
 
+impl From<&Array> for Argument {
+    fn from(array: &Array) -> Self {
+        Self::Tensor { dtype: dtype_name(array.dtype()).into(), shape: array.shape().into() }
+    }
+}
+
 /// A call that a library's tests made.
 pub trait Instance: Send + Sync {
     /// The operator's name. Its programs should have the feature `op:NAME`.
@@ -29,11 +35,7 @@ pub trait Instance: Send + Sync {
     /// The call as a model.
     fn program(&self) -> Option<Box<dyn Program>>;
 
-    /// The same with a twist or a few, within the operator's specification.
-    fn varied(&self, rng: &mut Rng) -> Option<Box<dyn Program>>;
-
-    /// The operator's variation number `turn`. Kinds of twist that take turns are covered sooner than by chance.
-    fn varied_in_turn(&self, _turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
-        self.varied(rng)
-    }
+    /// The same with a twist or a few, within the operator's specification. `turn` counts the operator's variations:
+    /// kinds of twist that take turns are covered sooner than by chance.
+    fn varied(&self, turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>>;
 }

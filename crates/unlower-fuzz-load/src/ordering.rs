@@ -89,7 +89,7 @@ impl Ordered {
         }
         (0..ATTEMPTS).find_map(|_| {
             let rank = (rng.f64().powi(2) * instances.len() as f64) as usize;
-            instances[rank].varied_in_turn(number / length * turns + turn, rng)
+            instances[rank].varied(number / length * turns + turn, rng)
         })
     }
 }
@@ -116,6 +116,6 @@ impl Source for Ordered {
 impl Source for Shuffled {
     fn program(&self, index: u64, rng: &mut Rng, _: &Guidance) -> Option<Box<dyn Program>> {
         let instance = rng.choice(&self.0)?;
-        if index.is_multiple_of(STRIDES[0]) { instance.program() } else { instance.varied(rng) }
+        if index.is_multiple_of(STRIDES[0]) { instance.program() } else { instance.varied(rng.u64(..), rng) }
     }
 }

@@ -39,7 +39,7 @@ impl<'s> Call<'s> {
     }
 
     pub fn results(mut self, count: usize) -> Vec<Term<'s>> {
-        while self.node.inputs.pop_if(|input| input.is_none()).is_some() {}
+        self.node.trim();
         let results = self.first.s.push(self.node.with_outputs(count)).unwrap_or_default();
         (0..count).map(|index| results.get(index).map_or(self.first, |&id| Term { id, ..self.first })).collect()
     }

@@ -2,12 +2,12 @@
 
 use std::cell::{Cell, Ref, RefCell};
 
-use unlower_fuzz_core::{Array, Dtype, FloatKind, Rng};
+pub use unlower_fuzz_core::F16;
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng};
 use unlower_fuzz_graph::{Graph, Node, Origin, ValueId, onnx};
 
 use crate::Term;
 
-pub const F16: Dtype = Dtype::Float(FloatKind::F16);
 pub const F32: Dtype = Dtype::F32;
 pub const F64: Dtype = Dtype::F64;
 pub const I8: Dtype = Dtype::signed(8);
@@ -129,7 +129,7 @@ impl Sketch {
     }
 
     pub fn pick<T: Clone, const N: usize>(&self, items: [T; N]) -> T {
-        items[self.rng.borrow_mut().usize(..N)].clone()
+        self.rng.borrow_mut().pick(&items)
     }
 
     /// One of the words in `text`.

@@ -156,7 +156,7 @@ impl<'s> Term<'s> {
 
     /// Another operand that comes about as this one does, so that a rewrite can treat both alike.
     pub fn peer(self, shape: &[i64]) -> Self {
-        let producer = self.s.graph().nodes.iter().find(|node| node.outputs.contains(&self.id)).cloned();
+        let producer = self.s.graph().producer_of(self.id).cloned();
         let source = |node: &Node| Self { id: node.inputs[0].unwrap_or(self.id), ..self };
         match &producer {
             _ if self.s.graph().values[self.id].origin == Origin::Constant => self.weights(shape),

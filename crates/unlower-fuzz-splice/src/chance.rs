@@ -1,8 +1,6 @@
-//! Random choices.
+//! Random choices that follow how often models have a thing.
 
-use unlower_fuzz_core::{Dtype, FloatKind, Rng};
-
-pub const F16: Dtype = Dtype::Float(FloatKind::F16);
+use unlower_fuzz_core::{Draw, Dtype, F16, Rng};
 
 /// Element types, each with how often models have it.
 pub const DTYPES: [(u32, Dtype); 12] = [
@@ -24,14 +22,8 @@ pub trait Chance {
     /// True so many times in a hundred.
     fn percent(&mut self, share: u32) -> bool;
 
-    /// One of a few.
-    fn one_of<T: Copy, const N: usize>(&mut self, items: [T; N]) -> T;
-
     /// One of a few, each of which follows its weight.
     fn weighted<T: Copy, const N: usize>(&mut self, items: &[(u32, T); N]) -> T;
-
-    /// The numbers below `count`, in any order.
-    fn permutation(&mut self, count: usize) -> Vec<usize>;
 
     /// A small shape with no empty axis.
     fn shape(&mut self) -> Vec<usize>;
@@ -42,11 +34,7 @@ pub trait Chance {
 
 impl Chance for Rng {
     fn percent(&mut self, share: u32) -> bool {
-        self.u32(..100) < share
-    }
-
-    fn one_of<T: Copy, const N: usize>(&mut self, items: [T; N]) -> T {
-        items[self.usize(..N)]
+        self.odds(share, 100)
     }
 
     fn weighted<T: Copy, const N: usize>(&mut self, items: &[(u32, T); N]) -> T {
@@ -58,12 +46,6 @@ impl Chance for Rng {
             }
         }
         items[0].1
-    }
-
-    fn permutation(&mut self, count: usize) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..count).collect();
-        self.shuffle(&mut order);
-        order
     }
 
     fn shape(&mut self) -> Vec<usize> {

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use unlower_fuzz_core::Rng;
 use unlower_fuzz_graph::{Graph, Origin};
 
-use crate::draft::{operands, return_loose_ends, steering};
+use crate::draft::{return_loose_ends, steering};
 
 const LARGEST_PIECE: usize = 8;
 const LARGEST_WHOLE: usize = 48;
@@ -22,19 +22,16 @@ impl<'a> Cutter<'a> {
     pub fn new(graph: &'a Graph) -> Self {
         let mut neighbours = vec![Vec::new(); graph.nodes.len()];
         let (mut producers, mut last_users) = (vec![None; graph.values.len()], vec![None; graph.values.len()]);
-        let mut is_constant: Vec<bool> = graph.values.iter().map(|value| value.origin == Origin::Constant).collect();
+        let is_constant = graph.fixed_values();
         for (index, node) in graph.nodes.iter().enumerate() {
-            for value in operands(node) {
+            for value in node.used() {
                 let sibling = last_users[value].replace(index).filter(|_| !is_constant[value]);
                 for other in [producers[value], sibling].into_iter().flatten() {
                     neighbours[index].push(other);
                     neighbours[other].push(index);
                 }
             }
-            let is_folded = operands(node).all(|value| is_constant[value]);
-            for &value in &node.outputs {
-                (producers[value], is_constant[value]) = (Some(index), is_folded);
-            }
+            node.outputs.iter().for_each(|&value| producers[value] = Some(index));
         }
         let is_fixed = is_constant.iter().zip(steering(graph)).map(|(&is_constant, steers)| is_constant || steers);
         Self { graph, neighbours, is_fixed: is_fixed.collect() }

@@ -1,9 +1,9 @@
 //! A graph under change, which stays valid and tame.
 
-use unlower_fuzz_core::{Array, Guidance, Rng};
+use unlower_fuzz_core::{Array, F16, Guidance, Rng};
 use unlower_fuzz_graph::{Graph, Language, Node, Origin, ValueId};
 
-use crate::chance::{Chance, F16};
+use crate::chance::Chance;
 
 /// No result is larger, unless one of its operands is. Larger tensors cost time and find little more.
 pub const MOST_ELEMENTS: usize = 2048;
@@ -28,14 +28,6 @@ pub fn magnitude(array: &Array) -> f64 {
     array.numbers().fold(0.0, |most, number| if number.is_nan() { f64::INFINITY } else { most.max(number.abs()) })
 }
 
-pub fn is_alike(a: &Array, b: &Array) -> bool {
-    a.dtype() == b.dtype() && a.shape() == b.shape()
-}
-
-pub fn operands(node: &Node) -> impl Iterator<Item = ValueId> {
-    node.inputs.iter().flatten().copied()
-}
-
 /// For each value, whether it is a shape, an axis or an index, or an integer from which one is computed.
 pub fn steering(graph: &Graph) -> Vec<bool> {
     let mut steers = vec![false; graph.values.len()];
@@ -53,14 +45,15 @@ pub fn steering(graph: &Graph) -> Vec<bool> {
 /// Makes outputs of the results of each node that nothing needs.
 pub fn return_loose_ends(graph: &mut Graph) {
     let mut is_used = vec![false; graph.values.len()];
-    graph.nodes.iter().flat_map(operands).chain(graph.outputs.iter().copied()).for_each(|value| is_used[value] = true);
+    let used = graph.nodes.iter().flat_map(Node::used).chain(graph.outputs.iter().copied());
+    used.for_each(|value| is_used[value] = true);
     let loose = graph.nodes.iter().filter(|node| !node.outputs.iter().any(|&value| is_used[value]));
     graph.outputs.extend(loose.flat_map(|node| &node.outputs));
 }
 
 /// Whether the results are small, and far from overflow unless an operand, such as a mask, is not.
 fn is_moderate(graph: &Graph, node: &Node) -> bool {
-    let operands = || operands(node).map(|value| graph.array(value));
+    let operands = || node.used().map(|value| graph.array(value));
     node.outputs.iter().map(|&value| graph.array(value)).all(|result| {
         let (size, limit) = (magnitude(result), if result.dtype() == F16 { 2e3 } else { 1e6 });
         let is_inherited = || !result.numbers().any(f64::is_nan) && operands().any(|array| magnitude(array) >= size);
@@ -94,7 +87,7 @@ impl Draft<'_> {
         let mut is_stale = vec![false; self.graph.values.len()];
         changed.into_iter().for_each(|value| is_stale[value] = true);
         for node in &self.graph.nodes {
-            if !operands(node).chain(node.outputs.iter().copied()).any(|value| is_stale[value]) {
+            if !node.used().chain(node.outputs.iter().copied()).any(|value| is_stale[value]) {
                 continue;
             }
             let results = self.graph.dialect.apply(&self.graph, node).ok()?;
@@ -173,7 +166,7 @@ impl Draft<'_> {
                 values.retain(|value| self.graph.outputs.contains(value));
             }
             if !self.is_approximate() && (0..3).any(|_| self.attempt(|draft| draft.branch(&values, rng))) {
-                let taken: Vec<ValueId> = self.graph.nodes[known..].iter().flat_map(operands).collect();
+                let taken: Vec<ValueId> = self.graph.nodes[known..].iter().flat_map(Node::used).collect();
                 self.hand_on(&taken, rng);
             }
         }

@@ -13,12 +13,8 @@ pub struct Options {
 
 impl Options {
     pub fn of(adapter: &Description) -> Self {
-        let list = |value: &Value| value.as_array().cloned().unwrap_or_default();
-        let choices = adapter.abilities.get("choices").and_then(Value::as_object).into_iter().flatten();
-        Self {
-            passes: adapter.abilities.get("passes").map(list).unwrap_or_default(),
-            choices: choices.map(|(name, values)| (name.clone(), list(values))).collect(),
-        }
+        let passes = adapter.abilities.get("passes").and_then(Value::as_array).cloned().unwrap_or_default();
+        Self { passes, choices: adapter.choices() }
     }
 
     /// Many tests keep the defaults, which most users run.

@@ -4,7 +4,7 @@ use unlower_fuzz_core::Rng;
 use unlower_fuzz_graph::{Graph, Origin, ValueId};
 
 use crate::chance::Chance;
-use crate::draft::{Draft, Use, is_alike};
+use crate::draft::{Draft, Use};
 
 /// Inserts `pattern` at a random point of `host`, and wires its open ends where it can. An input that is left open is
 /// an input of the whole, and so for an output.
@@ -36,7 +36,7 @@ fn wire_input(host: &mut Draft, end: ValueId, sources: &[ValueId], rng: &mut Rng
     if sources.iter().any(is_result) && rng.percent(85) {
         sources.retain(is_result);
     }
-    let alike = sources.iter().filter(|&&value| is_alike(host.graph.array(value), host.graph.array(end)));
+    let alike = sources.iter().filter(|&&value| host.graph.array(value).is_like(host.graph.array(end)));
     let source = *match alike.collect::<Vec<_>>() {
         alike if !alike.is_empty() && rng.percent(90) => rng.choice(alike),
         _ => rng.choice(&sources),
@@ -47,7 +47,7 @@ fn wire_input(host: &mut Draft, end: ValueId, sources: &[ValueId], rng: &mut Rng
 fn wire_output(host: &mut Draft, end: ValueId, first_later: usize, rng: &mut Rng) -> Option<()> {
     let mut uses = host.data_uses();
     uses.retain(|at| at.node >= first_later);
-    let fits = |at: &Use| is_alike(host.graph.array(at.value), host.graph.array(end));
+    let fits = |at: &Use| host.graph.array(at.value).is_like(host.graph.array(end));
     if uses.iter().any(fits) {
         uses.retain(fits);
     }
@@ -58,9 +58,9 @@ fn wire_output(host: &mut Draft, end: ValueId, first_later: usize, rng: &mut Rng
 fn connect(host: &mut Draft, source: ValueId, at: Use, is_for_all: bool, rng: &mut Rng) -> Option<()> {
     let (language, has, wanted) = (host.language, host.graph.array(source), host.graph.array(at.value).clone());
     // Many patterns take other shapes than they were drawn with, and a bridge would keep two patterns apart.
-    let may_fit = is_alike(has, &wanted) || has.dtype() == wanted.dtype() && rng.percent(60);
+    let may_fit = has.is_like(&wanted) || has.dtype() == wanted.dtype() && rng.percent(60);
     if !(may_fit && host.attempt(|host| host.interpose(at, is_for_all, |_| Some(source)))) {
-        (!is_alike(host.graph.array(source), &wanted)).then_some(())?;
+        (!host.graph.array(source).is_like(&wanted)).then_some(())?;
         host.interpose(at, is_for_all, |graph| language.bridge(graph, source, wanted.dtype(), wanted.shape(), rng))?;
     }
     host.hand_on(&[source], rng);

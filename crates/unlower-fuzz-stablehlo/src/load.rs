@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use serde::Deserialize;
-use unlower_fuzz_core::{Array, Expected, Fixed, Model, Program, Rng, Setup, dtype_name};
+use unlower_fuzz_core::{Array, Expected, Fixed, Model, Program, Rng, Setup};
 use unlower_fuzz_graph::{Attribute, Graph, Origin, data};
 use unlower_fuzz_load::{Argument, Instance};
 
@@ -97,10 +97,6 @@ fn drawn(sketch: &str, base: Type, is_edgy: bool, rng: &mut Rng) -> Option<Graph
     })
 }
 
-fn tensor(array: &Array) -> Argument {
-    Argument::Tensor { dtype: dtype_name(array.dtype()).into(), shape: array.shape().into() }
-}
-
 impl Call {
     /// With another element type, constants for inputs, edge values, or one attribute changed.
     fn twisted(&self, mut graph: Graph, rng: &mut Rng) -> Option<Graph> {
@@ -165,7 +161,7 @@ impl Instance for Call {
     fn arguments(&self) -> Vec<(String, Argument)> {
         let Some(node) = self.graph.nodes.iter().rfind(|node| node.op == self.operator) else { return Vec::new() };
         let operands =
-            node.arrays(&self.graph).into_iter().enumerate().map(|(index, array)| (index.to_string(), tensor(array)));
+            node.arrays(&self.graph).into_iter().enumerate().map(|(index, array)| (index.to_string(), array.into()));
         let attributes = node.attributes.iter().map(|(name, value)| {
             let argument = match value {
                 Attribute::Integer(integer) => Argument::Integer(*integer),
@@ -181,7 +177,7 @@ impl Instance for Call {
         Some(Box::new(self.graph.clone()))
     }
 
-    fn varied(&self, rng: &mut Rng) -> Option<Box<dyn Program>> {
+    fn varied(&self, _turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
         let graph = match &self.sketch {
             Some(sketch) => {
                 let dtype = self.graph.values.first()?.array.dtype();
@@ -204,14 +200,14 @@ impl Instance for Opaque {
     }
 
     fn arguments(&self) -> Vec<(String, Argument)> {
-        self.program.model.inputs.iter().map(|(name, array)| (name.clone(), tensor(array))).collect()
+        self.program.model.inputs.iter().map(|(name, array)| (name.clone(), array.into())).collect()
     }
 
     fn program(&self) -> Option<Box<dyn Program>> {
         Some(Box::new(self.program.clone()))
     }
 
-    fn varied(&self, _rng: &mut Rng) -> Option<Box<dyn Program>> {
+    fn varied(&self, _turn: u64, _rng: &mut Rng) -> Option<Box<dyn Program>> {
         None
     }
 }

@@ -201,6 +201,18 @@ fn modules_that_cannot_be_reduced_are_refused_with_a_reason() {
 }
 
 #[test]
+fn integer_products_must_fit_for_each_element_of_the_result() {
+    let refusal = |rows: &str| {
+        let ty = "tensor<2x2xi8>";
+        let product = format!("stablehlo.dot_general %c, %c, contracting_dims = [1] x [1] : ({ty}, {ty}) -> {ty}");
+        let body = format!("%c = stablehlo.constant dense<{rows}> : {ty}\n%y = {product}");
+        open(function(ty, &body).as_bytes(), &mut Rng::with_seed(0)).err()
+    };
+    assert_eq!(refusal("[[11, 2], [-2, 11]]"), None);
+    assert!(refusal("[[8, -8], [0, 0]]").unwrap().contains("a sum of products may overflow"));
+}
+
+#[test]
 fn harvested_calls_become_programs() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let call = |body| json!({"module": function("tensor<f32>", body), "inputs": [Array::scalar(unlower_fuzz_core::Dtype::F32, 7.25)]});

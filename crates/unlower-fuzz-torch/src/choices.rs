@@ -17,10 +17,11 @@ pub struct Choices {
 
 impl Choices {
     pub fn new(adapter: &Description) -> Self {
-        let has = |name: &str| adapter.abilities.get(name) == Some(&Value::Bool(true));
-        let listed = adapter.abilities.get("choices").and_then(Value::as_object).into_iter().flatten();
-        let settings = listed.filter_map(|(name, values)| Some((name.clone(), values.as_array()?.clone()))).collect();
-        Self { settings, has_layouts: has("layouts"), keeps_non_finite: has("non_finite") }
+        Self {
+            settings: adapter.choices(),
+            has_layouts: adapter.can("layouts"),
+            keeps_non_finite: adapter.can("non_finite"),
+        }
     }
 
     /// At most one of the adapter's settings, since tests share a compile only if they agree in those, and now and

@@ -38,17 +38,13 @@ pub fn element_text(array: &Array, index: usize) -> String {
     }
 }
 
-pub fn is_uniform(array: &Array) -> bool {
-    (1..array.count()).all(|index| array.bits(index) == array.bits(0))
-}
-
 /// An expression that makes the array.
 pub fn tensor_text(array: &Array) -> String {
     let (shape, dtype) = (array.shape(), dtype_text(array.dtype()));
     if array.count() == 0 {
         return format!("torch.zeros({shape:?}, dtype={dtype})");
     }
-    if is_uniform(array) {
+    if array.is_uniform() {
         return format!("torch.full({shape:?}, {}, dtype={dtype})", element_text(array, 0));
     }
     let elements: Vec<String> = (0..array.count()).map(|index| element_text(array, index)).collect();

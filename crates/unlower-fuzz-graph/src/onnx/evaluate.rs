@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use unlower_fuzz_core::{Array, Expected};
+use unlower_fuzz_core::{Array, BF16, Expected, F16};
 use unlower_ir as ir;
 use unlower_tensor::Tensor;
 
@@ -16,8 +16,6 @@ use crate::{Graph, Node};
 pub const MOST_ELEMENTS: usize = 1 << 18;
 const STEPS_FOR_A_NODE: u64 = 12_000_000;
 const STEPS_FOR_A_GRAPH: u64 = 4 * STEPS_FOR_A_NODE;
-/// As a share of the largest element.
-const NARROW_NORM_SLACK: f64 = 0.03;
 
 /// The elements of a shape, but for its empty axes. An empty tensor may have any sizes, which later ops would fill.
 pub(super) fn room(shape: &[usize]) -> usize {
@@ -95,6 +93,24 @@ fn with_loose_casts(graph: &Graph) -> Graph {
     loose
 }
 
+/// By value: how far it may be off beyond its bound, as a share of its largest element. The evaluator keeps a norm's
+/// statistics in single precision, and a compiler may keep them in the data's 16 bits.
+fn norm_slack(graph: &Graph) -> Vec<f64> {
+    let mut slack = vec![0.0; graph.values.len()];
+    for node in &graph.nodes {
+        let own = node.outputs.iter().filter(|_| node.op.ends_with("Normalization")).map(|&value| {
+            match graph.array(value).dtype() {
+                F16 => 0.03,
+                BF16 => 0.0625,
+                _ => 0.0,
+            }
+        });
+        let most = node.used().map(|value| slack[value]).chain(own).fold(0.0, f64::max);
+        node.outputs.iter().for_each(|&value| slack[value] = most);
+    }
+    slack
+}
+
 /// The outputs of a tidied graph, with the bounds that its nodes gather on the way.
 pub(super) fn whole(graph: &Graph) -> Result<Vec<Expected>, String> {
     let graph = &with_loose_casts(graph);
@@ -104,13 +120,7 @@ pub(super) fn whole(graph: &Graph) -> Result<Vec<Expected>, String> {
     function.nodes(graph, &mut known)?;
     let results: Vec<_> = graph.outputs.iter().map(|&value| defined(&known, value)).collect::<Result<_, _>>()?;
     let outputs = run(function, graph.leaves().map(|value| graph.array(value)), &results, STEPS_FOR_A_GRAPH)?;
-    // The evaluator keeps a norm's statistics in single precision, and a compiler need not.
-    let norms = graph.nodes.iter().filter(|node| node.op.ends_with("Normalization"));
-    let is_narrow = norms.flat_map(|node| &node.outputs).any(|&value| graph.array(value).dtype().width() == 16);
-    let slack = if is_narrow { NARROW_NORM_SLACK } else { 0.0 };
-    // Three scales of 16 bits may be combined in that type, which can move a result by one step.
-    let quantised = graph.nodes.iter().filter(|node| node.op.starts_with("QLinear"));
-    let is_coarse = quantised.filter_map(|node| node.operand(1)).any(|scale| graph.array(scale).dtype().width() == 16);
-    let steps = f64::from(u8::from(is_coarse));
-    Ok(outputs.iter().map(|output| Expected::from_tensor(output).widened(steps, slack)).collect())
+    let slack = norm_slack(graph);
+    let expected = |(output, &value): (&Tensor, &usize)| Expected::from_tensor(output).widened(slack[value]);
+    Ok(outputs.iter().zip(&graph.outputs).map(expected).collect())
 }

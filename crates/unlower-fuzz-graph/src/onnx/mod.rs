@@ -20,9 +20,7 @@ use unlower_fuzz_core::{Array, Control, Dtype, Expected, Features};
 
 pub use self::evaluate::MOST_ELEMENTS;
 pub use self::read::{read, read_parts};
-pub use self::schema::{
-    AttributeSchema, NEWEST_VERSION, Operand, Schema, dtype_code, dtype_of_code, operators, schema,
-};
+pub use self::schema::{AttributeSchema, NEWEST_VERSION, Operand, Schema, dtype_code, schema};
 pub use self::versions::{OLDEST_VERSION, push_newest, with_version};
 use crate::{Dialect, Graph, Node};
 

@@ -57,7 +57,7 @@ pub(super) fn plainer(graph: &Graph) -> Vec<Graph> {
 
 fn without_operand(node: &mut Node, index: usize) {
     node.inputs[index] = None;
-    while node.inputs.pop_if(|last| last.is_none()).is_some() {}
+    node.trim();
 }
 
 fn as_plain_cast(graph: &mut Graph, node: &mut Node) {

@@ -20,11 +20,6 @@ pub fn dtype_code(dtype: Dtype) -> Option<i64> {
     ELEMENTS.split(' ').position(|name| name == dtype_name(dtype)).map(|code| code as i64)
 }
 
-/// The reverse of [`dtype_code`].
-pub fn dtype_of_code(code: i64) -> Option<Dtype> {
-    dtype_named(ELEMENTS.split(' ').nth(code.try_into().ok()?)?)
-}
-
 /// One version of one operator.
 #[derive(Debug)]
 pub struct Schema {
@@ -147,9 +142,4 @@ fn parse_attribute(text: &'static str) -> Option<AttributeSchema> {
 /// The operator as operator set `version` has it, if it does.
 pub fn schema(op: &str, version: i64) -> Option<&'static Schema> {
     TABLE.get(op)?.iter().rev().find(|(since, _)| *since <= version)?.1.as_ref()
-}
-
-/// All that operator set `version` has, by name.
-pub fn operators(version: i64) -> impl Iterator<Item = &'static Schema> {
-    TABLE.keys().filter_map(move |op| schema(op, version))
 }

@@ -16,20 +16,10 @@ pub(super) fn fewer_outputs(graph: &Graph) -> Vec<Graph> {
     parts(&graph.outputs).into_iter().map(|outputs| Graph { outputs, ..graph.clone() }).collect()
 }
 
-/// By value: whether it follows from constants alone.
-fn fixed_values(graph: &Graph) -> Vec<bool> {
-    let mut is_fixed: Vec<bool> = graph.values.iter().map(|value| value.origin == Origin::Constant).collect();
-    for node in &graph.nodes {
-        let are_fixed = node.operands().all(|(_, value)| is_fixed[value]);
-        node.outputs.iter().for_each(|&value| is_fixed[value] = are_fixed);
-    }
-    is_fixed
-}
-
 /// Only the nodes that `is_kept` picks. What the others gave is fed to them, or is a constant where a compiler would
 /// have known it. If `exposes`, what the others took becomes an output.
 fn keeping(graph: &Graph, is_kept: impl Fn(usize) -> bool, exposes: bool) -> Graph {
-    let (is_fixed, mut kept) = (fixed_values(graph), graph.clone());
+    let (is_fixed, mut kept) = (graph.fixed_values(), graph.clone());
     let dropped = || graph.nodes.iter().enumerate().filter(|&(index, _)| !is_kept(index)).map(|(_, node)| node);
     kept.nodes =
         (0..graph.nodes.len()).filter(|&index| is_kept(index)).map(|index| graph.nodes[index].clone()).collect();
@@ -89,7 +79,7 @@ pub(super) fn bypassed(graph: &Graph) -> Vec<Graph> {
 
 /// One use of a value that has several takes a copy of it.
 pub(super) fn unshared(graph: &Graph) -> Vec<Graph> {
-    let (is_fixed, mut is_seen) = (fixed_values(graph), vec![false; graph.values.len()]);
+    let (is_fixed, mut is_seen) = (graph.fixed_values(), vec![false; graph.values.len()]);
     let mut candidates = Vec::new();
     for (place, node) in graph.nodes.iter().enumerate() {
         for (index, value) in node.operands().filter(|&(index, _)| graph.is_data(node, index)) {

@@ -1,6 +1,6 @@
 //! Adding nodes, changing operator sets, and reading graphs back.
 
-use unlower_fuzz_core::{Array, Dtype, Expected, Program, Rng};
+use unlower_fuzz_core::{Array, BF16, Dtype, Expected, F16, Program, Rng};
 use unlower_fuzz_graph::onnx::{self, ONNX};
 use unlower_fuzz_graph::{Graph, Node, ValueId, data};
 
@@ -46,6 +46,80 @@ fn nodes_whose_results_are_left_open_are_refused() {
     assert_refused(18, op("Cast").with("to", 3), &[Array::scalar(Dtype::F32, 300.0)], "Cast: an element is undefined");
     assert_refused(18, op("Relu"), &[Array::scalar(Dtype::F32, f64::NAN)], "Relu: it gives NaN");
     assert_refused(11, op("ArgMax"), &[list(&[3, 3])], "ArgMax: which of equal elements it names is left open");
+}
+
+#[test]
+fn the_squares_of_halves_must_fit_in_each_group_that_is_normalised() {
+    // 256 of these squares fit, and 384 do not.
+    let halves = |shape: &[usize]| Array::from_numbers(F16, shape, |index| [14.0, -15.0, 13.0][index % 3]);
+    let training = op("BatchNormalization").with("training_mode", 1).with_outputs(3);
+    // Each with the sizes of its other operands, a shape whose groups fit, and one whose groups do not.
+    let cases = [
+        (op("LayerNormalization"), &[1][..], [4, 4, 256], [1, 1, 384]),
+        (op("RMSNormalization").with("axis", 1), &[1], [8, 2, 128], [1, 3, 128]),
+        (op("InstanceNormalization"), &[4, 4], [2, 4, 256], [1, 4, 384]),
+        (op("GroupNormalization").with("num_groups", 2), &[4, 4], [2, 4, 128], [1, 4, 192]),
+        (training, &[4; 4], [2, 4, 128], [3, 4, 128]),
+        (op("LpNormalization").with("axis", 0), &[], [256, 2, 2], [384, 1, 1]),
+        (op("LRN").with("size", 385), &[], [2, 256, 2], [1, 384, 1]),
+        (op("ReduceL2"), &[], [1, 1, 256], [1, 3, 128]),
+    ];
+    let pushed = |mut node: Node, sizes: &[usize], shape: &[usize]| {
+        let mut graph = Graph::new(&ONNX, 23);
+        let others = sizes.iter().map(|&size| Array::from_numbers(F16, &[size], |_| 1.0));
+        node.inputs = [halves(shape)].into_iter().chain(others).map(|array| Some(graph.input(array))).collect();
+        graph.push(node).err()
+    };
+    for (node, sizes, fitting, overflowing) in cases {
+        assert_eq!(pushed(node.clone(), sizes, &fitting), None);
+        let refusal = format!("{}: its squares may overflow on the way", node.op);
+        assert_eq!(pushed(node, sizes, &overflowing), Some(refusal));
+    }
+    assert_eq!(pushed(op("BatchNormalization"), &[4; 4], &[8, 4, 512]), None);
+    assert_eq!(pushed(op("LRN").with("size", 3), &[], &[1, 512, 2]), None);
+    assert_eq!(pushed(op("LpPool").with("kernel_shape", vec![3]), &[], &[1, 1, 512]), None);
+    assert_eq!(pushed(op("GlobalLpPool"), &[], &[2, 2, 256]), None);
+    assert_eq!(pushed(op("GlobalLpPool"), &[], &[1, 1, 384]).unwrap(), "GlobalLpPool: it gives infinity");
+}
+
+#[test]
+fn a_narrow_norm_loosens_only_what_follows_from_it() {
+    let mut graph = Graph::new(&ONNX, 18);
+    let (x, scale) = (input(&mut graph, F16, &[8]), input(&mut graph, F16, &[8]));
+    let norm = graph.add(Node::new("LayerNormalization", [x, scale])).unwrap();
+    graph.outputs = [norm, x].map(|value| graph.add(Node::new("Neg", [value])).unwrap()).into();
+    let [after, beside] = &graph.reference().unwrap()[..] else { unreachable!() };
+    let largest = after.array.numbers().map(f64::abs).fold(0.0, f64::max);
+    assert!(after.bounds.iter().all(|&bound| bound >= 0.03 * largest));
+    assert_eq!(beside.bounds, [0.0; 8]);
+}
+
+#[test]
+fn narrow_scales_may_be_combined_in_their_own_type_and_loosen_nothing_else() {
+    let (byte, rng) = (Dtype::unsigned(8), &mut Rng::with_seed(0));
+    let mut moved = 0;
+    for dtype in [F16, BF16].repeat(40) {
+        let mut graph = Graph::new(&ONNX, 21);
+        let scales = [0.05, 0.02, 0.001].map(|size| data::between(rng, dtype, &[], size, 1.3 * size));
+        let [a, b, y] = scales.each_ref().map(|scale| scale.number(0));
+        let [a_scale, b_scale, y_scale] = scales.map(|scale| graph.constant(scale));
+        let sums = Array::from_numbers(byte, &[128, 1], |index| index as f64);
+        let (x, one) = (graph.input(sums), graph.constant(Array::from_numbers(byte, &[1, 1], |_| 1.0)));
+        let zero = graph.constant(Array::scalar(byte, 0.0));
+        let product = graph.add(Node::new("QLinearMatMul", [x, a_scale, zero, one, b_scale, zero, y_scale, zero]));
+        graph.outputs = vec![product.unwrap(), graph.add(Node::new("Identity", [x])).unwrap()];
+
+        let (reference, narrow) = (graph.reference().unwrap(), |number| Array::scalar(dtype, number).number(0));
+        let scaled = |factor: f64| Array::from_numbers(byte, &[128, 1], |sum| (sum as f64 * factor).round_ties_even());
+        for factor in [a * b / y, narrow(narrow(a * b) / y), narrow(a * narrow(b / y))] {
+            let mismatch = Expected::mismatch(&reference, &[scaled(factor), graph.array(x).clone()]);
+            assert!(mismatch.is_none(), "{mismatch:?}");
+            moved += usize::from(scaled(factor) != reference[0].array);
+        }
+        assert!(Expected::mismatch(&reference[..1], &[scaled(1.1 * a * b / y)]).is_some());
+        assert_eq!(reference[1].bounds, [0.0; 128]);
+    }
+    assert!(moved > 40, "{moved}");
 }
 
 #[test]

@@ -7,7 +7,9 @@
 use std::collections::BTreeMap;
 use std::str::Chars;
 
-use super::{Builder, Draw, TRIES, load};
+use unlower_fuzz_core::Draw;
+
+use super::{Builder, TRIES, load};
 use crate::expr::{Expr, Op, Ty};
 
 /// In prefix notation. `x`, `y` and `z` are terms, `a`, `b` and `c` constants, `v` a variable divisor, `s` a
@@ -65,11 +67,11 @@ impl Builder<'_> {
         let mut constants = vec![base, base, base, base * factor, base * factor, factor, 1, 2, base - 1, base + 1, 0];
         constants
             .push(domain.iter().map(|&extent| extent as i64).nth(self.rng.usize(..3)).unwrap_or(base * factor - 1));
-        if self.rng.one_in(8) {
+        if self.rng.odds(1, 8) {
             constants.push((1 << self.rng.pick(&[7, 8, 15, 16, 28, 30, 31, 32, 40])) - self.rng.i64(0..=1));
         }
-        let mut stock = Stock { ty, domain, leaves, constants, truncates: self.rng.one_in(4), fuel: 2 * depth };
-        if depth > 1 && self.rng.one_in(4) {
+        let mut stock = Stock { ty, domain, leaves, constants, truncates: self.rng.odds(1, 4), fuel: 2 * depth };
+        if depth > 1 && self.rng.odds(1, 4) {
             return self.grow(&mut stock, CONDITIONS, depth).map_or(Expr::constant(ty, 0), |truth| truth.cast(ty));
         }
         self.term(&mut stock, depth)
@@ -83,14 +85,14 @@ impl Builder<'_> {
             4 if !ty.is_unsigned() => self.kernel.axis(axis).by(Op::Sub, self.rng.i64(1..=domain[axis] as i64)),
             5 if self.kernel.symbolic.is_some() => Expr::leaf(Op::Symbol, self.kernel.index),
             _ => {
-                let stored = if self.rng.one_in(5) { self.ty() } else { ty };
+                let stored = if self.rng.odds(1, 5) { self.ty() } else { ty };
                 let most = match self.rng.u8(..12) {
                     0 if !ty.is_float() && !stored.is_float() => stored.range().1.min(ty.range().1) / 2,
                     1 | 2 => 100,
                     _ => 20,
                 };
                 let least = if ty.is_unsigned() { 0 } else { -most };
-                let axes = if self.rng.one_in(4) { vec![axis] } else { (0..domain.len()).collect() };
+                let axes = if self.rng.odds(1, 4) { vec![axis] } else { (0..domain.len()).collect() };
                 let input = self.input_within(stored, axes.iter().map(|&axis| domain[axis]).collect(), least, most);
                 load(&input, axes.iter().map(|&axis| self.kernel.axis(axis)).collect())
             }
@@ -123,18 +125,18 @@ impl Builder<'_> {
     ) -> Option<Expr> {
         let sign = idiom.next()?;
         if sign.is_ascii_lowercase() {
-            if !letters.contains_key(&sign) || self.rng.one_in(12) {
+            if !letters.contains_key(&sign) || self.rng.odds(1, 12) {
                 let meaning = self.letter(sign, stock, depth)?;
                 letters.insert(sign, meaning);
             }
             return letters.get(&sign).cloned();
         }
-        let truncates = stock.truncates != self.rng.one_in(12);
+        let truncates = stock.truncates != self.rng.odds(1, 12);
         let (op, arity) = match sign {
             '+' => (self.rng.pick(&[Op::Add, Op::Add, Op::Sub]), 2),
             '*' => (Op::Mul, 2),
             '/' if stock.ty.is_float() => (Op::Divide, 2),
-            '/' if self.rng.one_in(20) => (Op::CeilDiv, 2),
+            '/' if self.rng.odds(1, 20) => (Op::CeilDiv, 2),
             '/' => (if truncates { Op::TruncDiv } else { Op::FloorDiv }, 2),
             '%' => (if truncates { Op::TruncMod } else { Op::FloorMod }, 2),
             '^' => (self.rng.pick(&[Op::Min, Op::Max]), 2),
@@ -151,10 +153,10 @@ impl Builder<'_> {
         };
         let mut args: Vec<Expr> = (0..arity).map(|_| self.read(idiom, letters, stock, depth)).collect::<Option<_>>()?;
         if op == Op::Cast {
-            let other = if self.rng.one_in(8) { Ty::Bool } else { self.ty() };
+            let other = if self.rng.odds(1, 8) { Ty::Bool } else { self.ty() };
             return Some(args.pop()?.cast(other).cast(stock.ty));
         }
-        if "+*^&,<".contains(sign) && self.rng.one_in(4) {
+        if "+*^&,<".contains(sign) && self.rng.odds(1, 4) {
             args.reverse();
         }
         Some(Expr::apply(op, args))
@@ -162,12 +164,12 @@ impl Builder<'_> {
 
     fn letter(&mut self, letter: char, stock: &mut Stock<'_>, depth: u32) -> Option<Expr> {
         let ty = stock.ty;
-        let depth_of_term = if self.rng.one_in(3) { depth } else { 0 };
+        let depth_of_term = if self.rng.odds(1, 3) { depth } else { 0 };
         Some(match letter {
             'p' | 'q' if stock.fuel == 0 => self.grow(stock, &CONDITIONS[..3], 0)?,
             'p' | 'q' => self.grow(stock, CONDITIONS, depth)?,
             'x' | 'y' | 'z' => self.term(stock, depth_of_term),
-            's' if self.rng.one_in(4) => self.term(stock, 0).by(Op::BitAnd, 3),
+            's' if self.rng.odds(1, 4) => self.term(stock, 0).by(Op::BitAnd, 3),
             's' => Expr::constant(ty, self.rng.pick(&[0, 1, 1, 2, 2, 3, 4, i64::from(ty.width()) - 1])),
             'v' => {
                 let (op, number) = self.rng.pick(&[
@@ -181,7 +183,7 @@ impl Builder<'_> {
                 self.term(stock, depth_of_term).by(op, number)
             }
             _ => {
-                let sign = if !ty.is_unsigned() && self.rng.one_in(4) { -1 } else { 1 };
+                let sign = if !ty.is_unsigned() && self.rng.odds(1, 4) { -1 } else { 1 };
                 Expr::constant(ty, self.rng.pick(&stock.constants) * sign * ty.one())
             }
         })

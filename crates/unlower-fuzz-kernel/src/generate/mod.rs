@@ -4,6 +4,7 @@ mod arithmetic;
 mod seeds;
 
 use fastrand::Rng;
+use unlower_fuzz_core::Draw;
 
 use crate::expr::{Expr, Op, Ty};
 use crate::interpret::Memory;
@@ -19,23 +20,6 @@ pub(crate) enum Aim {
     Arithmetic,
     /// Producers and consumers, for a schedule to rearrange.
     Pipeline,
-}
-
-pub(crate) trait Draw {
-    /// True once in `times`.
-    fn one_in(&mut self, times: u32) -> bool;
-    /// `choices` is not empty.
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T;
-}
-
-impl Draw for Rng {
-    fn one_in(&mut self, times: u32) -> bool {
-        self.u32(..times) == 0
-    }
-
-    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
-        choices[self.usize(..choices.len())].clone()
-    }
 }
 
 struct Builder<'a> {
@@ -55,9 +39,9 @@ pub(crate) fn kernel(form: Form, aim: Aim, rng: &mut Rng) -> Option<Kernel> {
             &[Habit::CarriedValues, Habit::OffsetLoops, Habit::StridedLoops, Habit::OverflowFlags, Habit::ParallelLoops]
         }
     };
-    let habits = habits.iter().copied().filter(|_| rng.one_in(4)).collect();
-    let index = if form != Form::Gpu && rng.one_in(3) { Ty::I64 } else { Ty::I32 };
-    let symbolic = (form != Form::Gpu && rng.one_in(5)).then(|| rng.usize(5..14));
+    let habits = habits.iter().copied().filter(|_| rng.odds(1, 4)).collect();
+    let index = if form != Form::Gpu && rng.odds(1, 3) { Ty::I64 } else { Ty::I32 };
+    let symbolic = (form != Form::Gpu && rng.odds(1, 5)).then(|| rng.usize(5..14));
     let kernel = Kernel { form, habits, index, symbolic, tensors: Vec::new(), steps: Vec::new() };
     let mut builder = Builder { rng, kernel, memory: Memory::new(symbolic) };
     match aim {
@@ -68,7 +52,7 @@ pub(crate) fn kernel(form: Form, aim: Aim, rng: &mut Rng) -> Option<Kernel> {
     for at in 0..kernel.tensors.len() {
         let tensor = &kernel.tensors[at];
         let is_last = kernel.consumers(tensor.id).next().is_none();
-        kernel.tensors[at].is_output = tensor.value().is_some() && (is_last || rng.one_in(10));
+        kernel.tensors[at].is_output = tensor.value().is_some() && (is_last || rng.odds(1, 10));
     }
     kernel.prune();
     (!kernel.tensors.is_empty()).then_some(kernel)
@@ -93,7 +77,7 @@ impl Builder<'_> {
         let shape = self.shape(rank, 400);
         let mut last = self.input(ty, shape);
         for _ in 0..self.rng.pick(&[1, 2, 2, 3, 3, 4, 5]) {
-            let from = if self.rng.one_in(6) { self.rng.pick(&self.kernel.tensors) } else { last.clone() };
+            let from = if self.rng.odds(1, 6) { self.rng.pick(&self.kernel.tensors) } else { last.clone() };
             last = (0..TRIES).find_map(|_| self.seed(&from)).unwrap_or(last);
         }
     }
@@ -103,7 +87,7 @@ impl Builder<'_> {
     }
 
     fn extent(&mut self) -> usize {
-        self.kernel.symbolic.filter(|_| self.rng.one_in(3)).unwrap_or_else(|| self.rng.pick(&EXTENTS))
+        self.kernel.symbolic.filter(|_| self.rng.odds(1, 3)).unwrap_or_else(|| self.rng.pick(&EXTENTS))
     }
 
     fn shape(&mut self, rank: usize, most: usize) -> Vec<usize> {
@@ -139,7 +123,7 @@ impl Builder<'_> {
     }
 
     fn input_within(&mut self, ty: Ty, shape: Vec<usize>, least: i64, most: i64) -> Tensor {
-        let grain = if ty.is_float() && self.rng.one_in(3) { ty.one() / 2 } else { ty.one() };
+        let grain = if ty.is_float() && self.rng.odds(1, 3) { ty.one() / 2 } else { ty.one() };
         let range = (least * ty.one()).max(ty.range().0) / grain..=(most * ty.one()).min(ty.range().1) / grain;
         let values = (0..shape.iter().product()).map(|_: usize| self.rng.i64(range.clone()) * grain).collect();
         let input = Tensor::input(self.kernel.next_id(), ty, shape, values);

@@ -1,6 +1,8 @@
 //! The kinds of stage. Each reads the tensor that it is given, and takes its shape from it.
 
-use super::{Builder, Draw, load};
+use unlower_fuzz_core::Draw;
+
+use super::{Builder, load};
 use crate::expr::{Expr, Op, Ty};
 use crate::kernel::{Form, Reduction, Tensor};
 
@@ -28,7 +30,7 @@ impl Builder<'_> {
     /// A load of some tensor whose extents are among `domain`'s: an earlier one if there is one, to make a diamond.
     fn partner(&mut self, ty: Ty, domain: &[usize]) -> Expr {
         let mut axes: Vec<usize> = (0..domain.len()).collect();
-        if self.rng.one_in(3) {
+        if self.rng.odds(1, 3) {
             self.rng.shuffle(&mut axes);
         }
         let earlier = self.rng.pick(&self.kernel.tensors);
@@ -37,7 +39,7 @@ impl Builder<'_> {
         let (tensor, axes) = match earlier.shape.iter().map(&mut take).collect::<Option<Vec<usize>>>() {
             Some(axes) => (earlier, axes),
             None => {
-                axes.retain(|_| !self.rng.one_in(3));
+                axes.retain(|_| !self.rng.odds(1, 3));
                 (self.input(ty, axes.iter().map(|&axis| domain[axis]).collect()), axes)
             }
         };
@@ -45,11 +47,11 @@ impl Builder<'_> {
     }
 
     fn elementwise(&mut self, from: &Tensor) -> Option<Tensor> {
-        let ty = if self.rng.one_in(5) { self.ty() } else { from.ty };
+        let ty = if self.rng.odds(1, 5) { self.ty() } else { from.ty };
         let own = load(from, self.axes(from.shape.len())).cast(ty);
         let other = self.partner(ty, &from.shape);
         let other =
-            if self.rng.one_in(3) { self.tempting(ty, &from.shape, vec![own.clone(), other], 1) } else { other };
+            if self.rng.odds(1, 3) { self.tempting(ty, &from.shape, vec![own.clone(), other], 1) } else { other };
         let value = own.with(self.rng.pick(&[Op::Add, Op::Add, Op::Sub, Op::Mul, Op::Max]), other);
         self.stage(from.shape.clone(), value, None)
     }
@@ -65,13 +67,13 @@ impl Builder<'_> {
 
     fn reducing(&mut self, op: Op, ty: Ty, extents: Vec<usize>) -> Reduction {
         // A reduction across threads must start from its identity.
-        let start = (self.kernel.form != Form::Gpu && self.rng.one_in(8)).then(|| self.rng.i64(1..4) * ty.one());
+        let start = (self.kernel.form != Form::Gpu && self.rng.odds(1, 8)).then(|| self.rng.i64(1..4) * ty.one());
         Reduction { op, extents, start, gives_position: false }
     }
 
     /// Sums of narrow numbers are mostly taken in a wider type.
     fn accumulator(&mut self, ty: Ty) -> Ty {
-        match ty.width() < 32 && !self.rng.one_in(3) {
+        match ty.width() < 32 && !self.rng.odds(1, 3) {
             true if ty.is_float() => Ty::F32,
             true => Ty::I32,
             false => ty,
@@ -81,13 +83,13 @@ impl Builder<'_> {
     fn contraction(&mut self, from: &Tensor, axis: usize) -> Option<Tensor> {
         let mut shape = from.shape.clone();
         let (depth, kept) = (shape.remove(axis), shape.len());
-        shape.extend((!self.rng.one_in(5)).then(|| self.extent()));
+        shape.extend((!self.rng.odds(1, 5)).then(|| self.extent()));
         let domain = [shape.as_slice(), &[depth]].concat();
         let mut own = self.axes(kept);
         own.insert(axis, self.kernel.axis(shape.len()));
         let batch = (kept > 1 && self.rng.bool()).then_some(0);
         let mut axes: Vec<usize> = batch.into_iter().chain((kept..=shape.len()).rev()).collect();
-        if self.rng.one_in(3) {
+        if self.rng.odds(1, 3) {
             self.rng.shuffle(&mut axes);
         }
         let other = self.input(from.ty, axes.iter().map(|&axis| domain[axis]).collect());
@@ -169,7 +171,7 @@ impl Builder<'_> {
             Op::BitOr,
             Op::BitAnd,
         ]);
-        if self.rng.one_in(4) {
+        if self.rng.odds(1, 4) {
             let mask = self.kernel.axis(rank - 1).with(self.rng.pick(&[Op::Le, Op::Gt, Op::Ne]), self.kernel.axis(0));
             value = Expr::apply(
                 self.rng.pick(&[Op::If, Op::Select]),
@@ -208,7 +210,7 @@ impl Builder<'_> {
         let (mut shape, extent) = (from.shape.clone(), from.shape[axis]);
         shape[axis] = self.extent();
         let mut indices = self.axes(shape.len());
-        let at = match self.rng.one_in(3) {
+        let at = match self.rng.odds(1, 3) {
             true => load(
                 &self.input_within(self.kernel.index, vec![shape[axis]], 0, extent as i64 - 1),
                 vec![indices[axis].clone()],

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use unlower_fuzz_core::listed;
+
 use super::affine::{Affine, is_rising};
 use super::scalar::{Printer, scalar_type};
 use super::script_name;
 use crate::expr::{Expr, Op, Ty};
 use crate::kernel::{Form, Habit, Kernel, Tensor, name};
-use crate::text::list;
 
 /// A value and its type.
 type Typed = (String, String);
@@ -15,7 +16,7 @@ type Typed = (String, String);
 type Body<'a, 'k> = &'a dyn Fn(&mut Printer<'k>, &[String]) -> Vec<String>;
 
 fn typed_list(values: &[Typed]) -> String {
-    format!("{} : {}", list(values.iter().map(|value| &value.0)), list(values.iter().map(|value| &value.1)))
+    format!("{} : {}", listed(values.iter().map(|value| &value.0)), listed(values.iter().map(|value| &value.1)))
 }
 
 pub(crate) fn print(kernel: &Kernel) -> String {
@@ -23,8 +24,8 @@ pub(crate) fn print(kernel: &Kernel) -> String {
     let typed = |tensor: &Tensor| (format!("%{}", tensor.name()), printer.type_of(tensor.id));
     let (inputs, outputs): (Vec<Typed>, Vec<Typed>) =
         (kernel.inputs().map(typed).collect(), kernel.outputs().map(typed).collect());
-    let parameters = list(inputs.iter().map(|(name, ty)| format!("{name}: {ty}")));
-    printer.open(format!("func.func @main({parameters}) -> ({}) {{", list(outputs.iter().map(|output| &output.1))));
+    let parameters = listed(inputs.iter().map(|(name, ty)| format!("{name}: {ty}")));
+    printer.open(format!("func.func @main({parameters}) -> ({}) {{", listed(outputs.iter().map(|output| &output.1))));
     printer.symbol();
     // Between two nests, an allocation would keep them from being fused.
     for stage in kernel.stages().filter(|_| kernel.form != Form::Linalg) {
@@ -77,7 +78,7 @@ impl<'k> Printer<'k> {
 
     /// The op that makes a tensor or a memref with no contents, and its type.
     fn blank(&self, shape: &[usize], ty: Ty) -> Typed {
-        let sizes = list(shape.iter().filter(|&&extent| self.kernel.is_symbolic(extent)).map(|_| "%n"));
+        let sizes = listed(shape.iter().filter(|&&extent| self.kernel.is_symbolic(extent)).map(|_| "%n"));
         let (op, ty) = (
             if self.kernel.form == Form::Linalg { "tensor.empty" } else { "memref.alloc" },
             self.shaped_type(shape, ty),
@@ -142,19 +143,20 @@ impl<'k> Printer<'k> {
             maps.push(affine.axes[..rank].into());
             arguments.push((self.fresh(), ty));
         }
-        let maps = list(maps.iter().map(|map| format!("affine_map<({}) -> ({})>", list(&affine.axes), list(map))));
-        let kinds = list((0..domain.len()).map(|axis| if axis < rank { r#""parallel""# } else { r#""reduction""# }));
-        let results = list(["", "_best"].iter().take(outs.len()).map(|suffix| format!("%{}{suffix}", stage.name())));
+        let maps =
+            listed(maps.iter().map(|map| format!("affine_map<({}) -> ({})>", listed(&affine.axes), listed(map))));
+        let kinds = listed((0..domain.len()).map(|axis| if axis < rank { r#""parallel""# } else { r#""reduction""# }));
+        let results = listed(["", "_best"].iter().take(outs.len()).map(|suffix| format!("%{}{suffix}", stage.name())));
         let ins = if ins.is_empty() { String::new() } else { format!("ins({}) ", typed_list(&ins)) };
         self.open(format!(
             "{results} = linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}\n    \
              {ins}outs({}) attrs = {{stage = {:?}}} {{\n^bb0({}):",
             typed_list(&outs),
             stage.name(),
-            list(arguments.iter().map(|(name, ty)| format!("{name}: {}", scalar_type(*ty)))),
+            listed(arguments.iter().map(|(name, ty)| format!("{name}: {}", scalar_type(*ty)))),
         ));
         self.generic_body(stage, value, &arguments[arguments.len() - outs.len()..]);
-        self.close(format!("}} -> ({})", list(outs.iter().map(|out| &out.1))));
+        self.close(format!("}} -> ({})", listed(outs.iter().map(|out| &out.1))));
         self.loaded.clear();
     }
 
@@ -181,10 +183,10 @@ impl<'k> Printer<'k> {
         let filled = self.nest(stage, 0..stage.shape.len(), &[(blank, ty.clone())], &|printer, carried| {
             printer.filling = Some((stage.id, carried[0].clone()));
             let element = printer.value(value);
-            vec![printer.emit(format!("tensor.insert {element} into {}[{}] : {ty}", carried[0], list(&printer.axes)))]
+            vec![printer.emit(format!("tensor.insert {element} into {}[{}] : {ty}", carried[0], listed(&printer.axes)))]
         });
         self.filling = None;
-        self.text.line(format!("%{} = tensor.cast {} : {ty} to {ty}", stage.name(), list(filled)));
+        self.text.line(format!("%{} = tensor.cast {} : {ty} to {ty}", stage.name(), listed(filled)));
     }
 
     fn loops(&mut self, stage: &Tensor, value: &Expr) {
@@ -193,7 +195,7 @@ impl<'k> Printer<'k> {
             buffers.push(self.new_blank(&stage.shape, value.ty));
         }
         let (rank, dialect) = (stage.shape.len(), if self.kernel.form == Form::Affine { "affine" } else { "memref" });
-        let element = |printer: &Self, (name, ty): &Typed| format!("{name}[{}] : {ty}", list(&printer.axes[..rank]));
+        let element = |printer: &Self, (name, ty): &Typed| format!("{name}[{}] : {ty}", listed(&printer.axes[..rank]));
         let store = |printer: &mut Self, values: Vec<String>| {
             for (value, buffer) in values.iter().zip(&buffers) {
                 printer.text.line(format!("{dialect}.store {value}, {}", element(printer, buffer)));
@@ -232,9 +234,9 @@ impl<'k> Printer<'k> {
         let inner: Vec<Typed> = carried.iter().map(|value| (self.fresh(), value.1.clone())).collect();
         let (mut head, mut tail) = (String::new(), String::new());
         if !carried.is_empty() {
-            let pairs = list(inner.iter().zip(carried).map(|(inner, outer)| format!("{} = {}", inner.0, outer.0)));
-            head = format!("{} = ", list(&results));
-            tail = format!(" iter_args({pairs}) -> ({})", list(carried.iter().map(|value| &value.1)));
+            let pairs = listed(inner.iter().zip(carried).map(|(inner, outer)| format!("{} = {}", inner.0, outer.0)));
+            head = format!("{} = ", listed(&results));
+            tail = format!(" iter_args({pairs}) -> ({})", listed(carried.iter().map(|value| &value.1)));
         }
         let dialect = self.open_loop(stage, axis, &head, &tail);
         let yielded = self.nest(stage, axes, &inner, body);

@@ -1,9 +1,11 @@
 //! Writes scalar expressions as ops.
 
+use unlower_fuzz_core::listed;
+
 use super::affine::Affine;
 use crate::expr::{Expr, Op, Ty};
 use crate::kernel::{Form, Habit, Kernel, Reduction, name};
-use crate::text::{Text, list};
+use crate::text::Text;
 
 pub(super) const INDENT: usize = 2;
 
@@ -78,7 +80,7 @@ impl<'a> Printer<'a> {
     /// An affine map or set with its operands. `body` follows the dimensions.
     fn applied(&self, kind: &str, body: String) -> String {
         let (formal, actual) = if self.kernel.symbolic.is_some() { ("[s0]", "[%n]") } else { ("", "") };
-        format!("affine_{kind}<({}){formal} {body}>({}){actual}", list(self.in_map().axes), list(&self.axes))
+        format!("affine_{kind}<({}){formal} {body}>({}){actual}", listed(self.in_map().axes), listed(&self.axes))
     }
 
     /// Of type `index`, if an op of the affine dialect can compute it.
@@ -90,7 +92,7 @@ impl<'a> Printer<'a> {
             Op::Min | Op::Max => (expr.op.name(), self.in_map().all(&expr.args)?),
             _ => ("apply".into(), self.in_map().all([expr])?),
         };
-        Some(self.emit(format!("affine.{op} {}", self.applied("map", format!("-> ({})", list(results))))))
+        Some(self.emit(format!("affine.{op} {}", self.applied("map", format!("-> ({})", listed(results))))))
     }
 
     fn index(&mut self, expr: &Expr) -> String {
@@ -132,7 +134,7 @@ impl<'a> Printer<'a> {
             }
         };
         let source = self.filling.clone().filter(|filling| filling.0 == id).map_or(format!("%{}", name(id)), |it| it.1);
-        self.emit(format!("{op} {source}[{}] : {}", list(indices), self.type_of(id)))
+        self.emit(format!("{op} {source}[{}] : {}", listed(indices), self.type_of(id)))
     }
 
     fn branch(&mut self, choice: &Expr) -> String {
@@ -208,7 +210,7 @@ impl<'a> Printer<'a> {
             Op::Eq | Op::Ne => format!("arith.cmpi {},", op.name()),
             _ => format!("arith.cmpi {sign}{},", op.name()),
         };
-        self.emit(format!("{mnemonic} {}{flags} : {}", list(args), scalar_type(ty)))
+        self.emit(format!("{mnemonic} {}{flags} : {}", listed(args), scalar_type(ty)))
     }
 
     /// A reduction's running values before its first term. A position comes before its value.

@@ -1,12 +1,11 @@
 //! Steps that are transform scripts.
 
 use fastrand::Rng;
+use unlower_fuzz_core::{Draw, listed};
 
 use super::SCRIPT;
-use crate::generate::Draw;
 use crate::kernel::{Form, Kernel, Tensor};
 use crate::step::{Need, Part, Step, dial};
-use crate::text::list;
 
 const SIZES: [usize; 8] = [1, 2, 2, 3, 3, 4, 5, 8];
 /// Larger vectors are slow to compile.
@@ -47,8 +46,8 @@ fn matching(name: &str, op: &str) -> String {
 
 /// A transform op on `%op`, with `results` handles.
 fn apply(op: &str, results: usize, rest: &str) -> String {
-    let names = list((0..results).map(|result| format!("%{op}{result}")));
-    let types = if results == 1 { "!op".into() } else { format!("({})", list(vec!["!op"; results])) };
+    let names = listed((0..results).map(|result| format!("%{op}{result}")));
+    let types = if results == 1 { "!op".into() } else { format!("({})", listed(vec!["!op"; results])) };
     format!("{names} = transform.structured.{op} %op {rest} : (!op) -> {types}")
 }
 
@@ -111,13 +110,13 @@ pub(super) fn structured(kernel: &Kernel, stage: &Tensor, rng: &mut Rng) -> Opti
     let sizes = |rng: &mut Rng, axes: std::ops::Range<usize>| {
         let first = rng.choice(axes.clone())?;
         let chosen: Vec<bool> = (0..count).map(|at| at == first || axes.contains(&at) && rng.bool()).collect();
-        let sizes = list(chosen.iter().map(|&is_chosen| if is_chosen { size(rng) } else { "0".into() }));
+        let sizes = listed(chosen.iter().map(|&is_chosen| if is_chosen { size(rng) } else { "0".into() }));
         Some((format!("[{sizes}]"), chosen.iter().filter(|&&is_chosen| is_chosen).count()))
     };
     match rng.u8(..15) {
         0 | 1 => {
             let (sizes, loops) = sizes(rng, 0..count)?;
-            let order = if rng.one_in(3) { format!(" interchange = {order:?}") } else { String::new() };
+            let order = if rng.odds(1, 3) { format!(" interchange = {order:?}") } else { String::new() };
             plain("tile_using_for", loops + 1, format!("tile_sizes {sizes}{order}"))
         }
         3 | 4 => {
@@ -156,7 +155,7 @@ pub(super) fn structured(kernel: &Kernel, stage: &Tensor, rng: &mut Rng) -> Opti
             for (op, made) in [("pack", PACKED), ("unpack", UNPACKED)] {
                 let (own, made) = (
                     format!("!transform.op<\"linalg.{op}\">"),
-                    list(made.iter().map(|op| format!("!transform.op<{op:?}>"))),
+                    listed(made.iter().map(|op| format!("!transform.op<{op:?}>"))),
                 );
                 text += &format!(
                     "\n%{op}s = transform.structured.match ops{{[\"linalg.{op}\"]}} in %root : (!op) -> {own}"
@@ -185,7 +184,7 @@ pub(super) fn structured(kernel: &Kernel, stage: &Tensor, rng: &mut Rng) -> Opti
                 "{tile}\ntransform.structured.vectorize %tile_using_for0 vector_sizes {sizes:?} {{vectorize_nd_extract}} : !op"
             );
             let mut parts = vec![part("vectorize", text, Need::Stage(stage.id))];
-            if rng.one_in(3) {
+            if rng.odds(1, 3) {
                 let cast = format!("%for = transform.cast %tile_using_for{count} : !op to !transform.op<\"scf.for\">");
                 let pipeline = "%pipelined = transform.loop.pipeline %for {read_latency = 2} : (!transform.op<\"scf.for\">) -> !op";
                 parts.push(script("pipeline", format!("{cast}\n{pipeline}"), &[]));

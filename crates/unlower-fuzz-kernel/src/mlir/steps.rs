@@ -3,10 +3,11 @@
 
 use fastrand::Rng;
 use serde_json::Value;
+use unlower_fuzz_core::Draw;
 
 use super::OPTION;
 use super::scripts::{general, structured};
-use crate::generate::{Aim, Draw};
+use crate::generate::Aim;
 use crate::kernel::{Form, Kernel, Tensor};
 use crate::step::{Part, Step, dial};
 
@@ -103,15 +104,15 @@ pub(crate) fn steps(kernel: &Kernel, aim: Aim, rng: &mut Rng) -> Vec<Step> {
     }
     for _ in 0..rng.usize(1..6) {
         let family = rng.pick(families);
-        steps.push(if rng.one_in(6) { general(kernel, rng) } else { pass(rng.pick(family), rng) });
+        steps.push(if rng.odds(1, 6) { general(kernel, rng) } else { pass(rng.pick(family), rng) });
     }
     steps
 }
 
 /// Some of the options that an adapter lists, each with its values.
-pub(crate) fn options(choices: &serde_json::Map<String, Value>, rng: &mut Rng) -> Vec<Step> {
-    let mut option = |(name, values): (&String, &Value)| {
-        let value = rng.choice(values.as_array()?).filter(|_| rng.one_in(12))?;
+pub(crate) fn options(choices: &[(String, Vec<Value>)], rng: &mut Rng) -> Vec<Step> {
+    let mut option = |(name, values): &(String, Vec<Value>)| {
+        let value = rng.choice(values).filter(|_| rng.odds(1, 12))?;
         Some(Part::new(&format!("{OPTION}{name}"), value.to_string(), &[]).into())
     };
     choices.iter().filter_map(&mut option).collect()

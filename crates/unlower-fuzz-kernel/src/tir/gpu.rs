@@ -2,8 +2,8 @@
 //! adapter gives a nest with no mapping to one thread.
 
 use fastrand::Rng;
+use unlower_fuzz_core::Draw;
 
-use crate::generate::Draw;
 use crate::kernel::{Kernel, Tensor};
 use crate::step::{Need, Part, Step, dial};
 
@@ -26,7 +26,7 @@ pub(super) fn steps(kernel: &Kernel, rng: &mut Rng) -> Vec<Step> {
         if placed.contains(&stage.id) {
             continue;
         }
-        if stage.reduction().is_some() && (stage.shape.is_empty() || rng.one_in(3)) {
+        if stage.reduction().is_some() && (stage.shape.is_empty() || rng.odds(1, 3)) {
             steps.push(across_threads(stage, rng));
         } else if !stage.shape.is_empty() {
             steps.push(tiled(kernel, stage, &mut placed, rng));
@@ -89,7 +89,7 @@ fn tiled(kernel: &Kernel, stage: &Tensor, placed: &mut Vec<usize>, rng: &mut Rng
     if rng.bool() {
         parts.push(Part::new("vthread", r#"s.bind(virtual, "vthread.x")"#, &[]));
     }
-    if rng.one_in(3) {
+    if rng.odds(1, 3) {
         parts.push(Part::new(
             "reverse_compute_at",
             r#"s.reverse_compute_at(s.cache_write(block, 0, "local"), thread)"#,
@@ -124,7 +124,7 @@ fn tiled(kernel: &Kernel, stage: &Tensor, placed: &mut Vec<usize>, rng: &mut Rng
     if stage.reduction().is_some() && rng.bool() {
         parts.push(Part::new("decompose_reduction", "s.decompose_reduction(block, turn)", &[]));
     }
-    if rng.one_in(4) {
+    if rng.odds(1, 4) {
         parts.push(Part::new("unroll", "s.unroll(inner)", &[]));
     }
     Step(parts)

@@ -8,8 +8,9 @@ mod walk;
 
 use fastrand::Rng;
 pub(crate) use print::print;
+use unlower_fuzz_core::Draw;
 
-use crate::generate::{Aim, Draw};
+use crate::generate::Aim;
 use crate::kernel::{Form, Kernel, Tensor};
 use crate::step::{Need, Part, Step, dial};
 
@@ -49,12 +50,12 @@ pub(crate) fn steps(kernel: &Kernel, aim: Aim, rng: &mut Rng) -> Vec<Step> {
             1 => kernel.stages().map(|stage| in_lanes(stage, rng)).collect(),
             _ => Vec::new(),
         },
-        (Form::Statements, _) if rng.one_in(3) => {
+        (Form::Statements, _) if rng.odds(1, 3) => {
             vec![Part::new("hoist_expression", "passes.append(tvm.s_tir.transform.HoistExpression())", &[]).into()]
         }
         _ => Vec::new(),
     };
-    while kernel.form != Form::Gpu && rng.one_in(3) {
+    while kernel.form != Form::Gpu && rng.odds(1, 3) {
         let (name, text) = rng.pick(&OPTIONS);
         steps.push(Part::new(name, text, &[]).into());
     }

@@ -1,8 +1,10 @@
 //! Writes a kernel as a Python file: `main` in TVMScript, and `steps`, each a function of a schedule.
 
+use unlower_fuzz_core::listed;
+
 use crate::expr::{Expr, Op, Ty};
 use crate::kernel::{Form, Habit, Kernel, Reduction, Tensor, name};
-use crate::text::{Text, list};
+use crate::text::Text;
 
 const INDENT: usize = 4;
 const LOOP_OFFSET: usize = 2;
@@ -31,7 +33,7 @@ pub(crate) fn print(kernel: &Kernel) -> String {
         text.line(step.text());
     }
     text.depth = 0;
-    text.line(format!("\n\nsteps = [{}]", list(names)));
+    text.line(format!("\n\nsteps = [{}]", listed(names)));
     text.written
 }
 
@@ -46,7 +48,7 @@ fn constant(ty: Ty, number: i64, may_be_bare: bool) -> String {
 }
 
 fn element(buffer: &str, indices: &[String]) -> String {
-    format!("{buffer}[{}]", if indices.is_empty() { "()".into() } else { list(indices) })
+    format!("{buffer}[{}]", if indices.is_empty() { "()".into() } else { listed(indices) })
 }
 
 fn identity(op: Op, ty: Ty) -> String {
@@ -91,8 +93,8 @@ fn spelling(op: Op) -> Result<&'static str, &'static str> {
 fn call(op: Op, args: &[String]) -> String {
     match spelling(op) {
         Ok(sign) => args.join(&format!(" {sign} ")),
-        Err("") => format!("T.{}({})", op.name(), list(args)),
-        Err(function) => format!("T.{function}({})", list(args)),
+        Err("") => format!("T.{}({})", op.name(), listed(args)),
+        Err(function) => format!("T.{function}({})", listed(args)),
     }
 }
 
@@ -108,7 +110,7 @@ impl Printer<'_> {
 
     fn buffer_type(&self, shape: &[usize], ty: Ty) -> String {
         let comma = if shape.len() == 1 { "," } else { "" };
-        format!("({}{comma}), {:?}", list(shape.iter().map(|&extent| self.extent(extent))), ty.name())
+        format!("({}{comma}), {:?}", listed(shape.iter().map(|&extent| self.extent(extent))), ty.name())
     }
 
     fn declarations(&mut self) {
@@ -118,7 +120,7 @@ impl Printer<'_> {
             Some(_) => format!("var_{}: T.handle", tensor.name()),
             None => format!("{}: T.Buffer({})", tensor.name(), self.buffer_type(&tensor.shape, tensor.ty)),
         });
-        self.open(format!("def main({}):", list(declared)));
+        self.open(format!("def main({}):", listed(declared)));
         self.text.line(r#"T.func_attr({"tirx.noalias": True})"#);
         if kernel.symbolic.is_some() {
             self.text.line(format!("n = T.{}()", kernel.index.name()));
@@ -186,8 +188,8 @@ impl Printer<'_> {
         if !loops.is_empty() {
             self.open(format!(
                 "for {} in T.grid({}):",
-                list(&loops),
-                list(domain.iter().map(|&extent| self.extent(extent)))
+                listed(&loops),
+                listed(domain.iter().map(|&extent| self.extent(extent)))
             ));
         }
         self.open(format!("with T.sblock({:?}):", stage.name()));
@@ -200,7 +202,7 @@ impl Printer<'_> {
             }
         } else {
             let kinds = "S".repeat(stage.shape.len()) + &"R".repeat(stage.reduced_extents().len());
-            self.text.line(format!("{} = T.axis.remap({kinds:?}, [{}])", list(&self.axes), list(&loops)));
+            self.text.line(format!("{} = T.axis.remap({kinds:?}, [{}])", listed(&self.axes), listed(&loops)));
         }
     }
 
@@ -238,7 +240,7 @@ impl Printer<'_> {
     fn keep_best(&mut self, stage: &Tensor, how: &Reduction, value: &Expr) {
         let (place, best, new) = (self.target(stage, ""), self.target(stage, "_best"), self.operand(value));
         let (at, stays) =
-            (list(self.axes.last()), format!("{best} {} {new}", if how.op == Op::Max { ">" } else { "<" }));
+            (listed(self.axes.last()), format!("{best} {} {new}", if how.op == Op::Max { ">" } else { "<" }));
         let (index, ty, name) = (stage.ty.name(), value.ty.name(), stage.name());
         self.text.line(format!(
             "{name}_place: T.let[T.{index}] = T.Select({stays} or {best} == {new} and {place} < {at}, {place}, {at})\n\
@@ -268,7 +270,7 @@ impl Printer<'_> {
             Op::Axis(axis) => self.axes[axis].clone(),
             Op::Symbol => "n".into(),
             Op::Load(id) => element(&name(id), &args),
-            Op::Cast => format!("T.Cast({:?}, {})", expr.ty.name(), list(args)),
+            Op::Cast => format!("T.Cast({:?}, {})", expr.ty.name(), listed(args)),
             op => call(op, &args),
         }
     }

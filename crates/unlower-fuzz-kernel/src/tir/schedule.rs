@@ -1,14 +1,13 @@
 //! Schedules for a CPU: a random walk over TVM's primitives.
 
 use fastrand::Rng;
+use unlower_fuzz_core::{Draw, listed};
 
 use super::nests::{Block, Loop, Nests};
 use super::walk::{FACTORS, Move, Walk};
 use crate::expr::{Expr, Op};
-use crate::generate::Draw;
 use crate::kernel::Kernel;
 use crate::step::{Need, Part, Step, dial};
-use crate::text::list;
 
 const MOST_UNROLLED: usize = 8;
 const MOST_LANES: usize = 17;
@@ -70,11 +69,11 @@ fn split(walk: &mut Walk<'_>) -> Option<Step> {
     let mut factors: Vec<Option<usize>> =
         (0..walk.rng.pick(&[1, 1, 1, 2])).map(|_| Some(walk.rng.pick(&FACTORS))).collect();
     let rest = old.extent.map(|extent| extent.div_ceil(factors.iter().flatten().product()));
-    factors.insert(if walk.rng.one_in(5) { 1 } else { 0 }, None);
+    factors.insert(if walk.rng.odds(1, 5) { 1 } else { 0 }, None);
     let new: Vec<Loop> = factors.iter().map(|factor| walk.nests.fresh(old.is_reduction, factor.or(rest))).collect();
     walk.nests.replace(&[old], &new);
-    let factors = list(factors.iter().map(|factor| factor.map_or("None".into(), |factor| dial(factor, 1))));
-    let option = if walk.rng.one_in(6) { ", preserve_unit_iters=False" } else { "" };
+    let factors = listed(factors.iter().map(|factor| factor.map_or("None".into(), |factor| dial(factor, 1))));
+    let option = if walk.rng.odds(1, 6) { ", preserve_unit_iters=False" } else { "" };
     walk.step("split", format!("{}, [{factors}]{option}", walk.block.at(depth)))
 }
 
@@ -99,19 +98,19 @@ fn reorder(walk: &mut Walk<'_>) -> Option<Step> {
 
 /// Moves a producer or a consumer beneath one of the block's loops.
 fn place(walk: &mut Walk<'_>) -> Option<Step> {
-    let is_reverse = walk.rng.one_in(3);
+    let is_reverse = walk.rng.odds(1, 3);
     let moved =
         walk.other(|block, it| if is_reverse { it.reads_from(block) } else { block.reads_from(it) && !it.is_output })?;
     let depth =
         walk.rng.choice(0..walk.block.loops.iter().take_while(|it| !(is_reverse && it.is_reduction)).count())?;
     walk.nests.attach(moved, &walk.block.loops[..=depth]);
     let (moved, name) = (&walk.nests.blocks[moved], if is_reverse { "reverse_compute_at" } else { "compute_at" });
-    let option = if walk.rng.one_in(3) { "" } else { ", preserve_unit_loops=True" };
+    let option = if walk.rng.odds(1, 3) { "" } else { ", preserve_unit_loops=True" };
     Some(walk.part(name, format!("{:?}, {}{option}", moved.name, walk.block.at(depth)), &[moved.need]).into())
 }
 
 fn inline(walk: &mut Walk<'_>) -> Option<Step> {
-    let is_reverse = walk.block.is_output || walk.rng.one_in(3);
+    let is_reverse = walk.block.is_output || walk.rng.odds(1, 3);
     let keeper =
         walk.other(|block, it| if is_reverse { block.reads_from(it) && !it.is_output } else { it.reads_from(block) })?;
     let producers = walk.nests.blocks.iter().filter(|it| walk.block.reads_from(it));
@@ -135,7 +134,7 @@ fn cache_read(walk: &mut Walk<'_>) -> Option<Step> {
     let copy = walk.nests.add_copy(&walk.block, &cache, (&buffer, &cache), rank);
     let mut parts =
         vec![walk.part("cache_read", format!("{0:?}, {buffer:?}, {scope:?}, [{0:?}]", walk.block.name), &[])];
-    if !walk.rng.one_in(4) {
+    if !walk.rng.odds(1, 4) {
         walk.nests.attach(copy, &walk.block.loops[..=depth]);
         parts.push(walk.part(
             "compute_at",
@@ -200,10 +199,10 @@ fn layout(walk: &mut Walk<'_>) -> Option<Step> {
 fn block_layout(walk: &mut Walk<'_>) -> Option<Step> {
     let (need, mut order) = (Need::axes(walk.stage()?), (0..walk.block.axes.len()).collect::<Vec<_>>());
     (order.len() > 1 && !walk.stage()?.is_recurrence()).then_some(())?;
-    let names = |order: &[usize]| list(order.iter().map(|axis| format!("x{axis}")));
+    let names = |order: &[usize]| listed(order.iter().map(|axis| format!("x{axis}")));
     let before = names(&order);
     walk.rng.shuffle(&mut order);
-    if walk.rng.one_in(3) {
+    if walk.rng.odds(1, 3) {
         return Some(
             walk.part("reorder_block_iter_var", format!("s.get_sblock({:?}), {order:?}", walk.block.name), &[need])
                 .into(),
@@ -243,7 +242,7 @@ fn pad_einsum(walk: &mut Walk<'_>) -> Option<Step> {
         .stage()
         .filter(|stage| stage.is_contraction())
         .map(|stage| [Need::Contraction(stage.id), Need::axes(stage)])?;
-    let factors = list((0..walk.block.axes.len()).map(|_| walk.factor()));
+    let factors = listed((0..walk.block.axes.len()).map(|_| walk.factor()));
     Some(walk.part("pad_einsum", format!("{:?}, [{factors}]", walk.block.name), &needs).into())
 }
 
@@ -272,7 +271,7 @@ fn merge(walk: &mut Walk<'_>) -> Option<Step> {
     let other =
         walk.other(|block, it| outermost(block).zip(outermost(it)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1))?;
     let other = walk.nests.blocks[other].clone();
-    (!(walk.block.reads_from(&other) || other.reads_from(&walk.block)) || walk.rng.one_in(4)).then_some(())?;
+    (!(walk.block.reads_from(&other) || other.reads_from(&walk.block)) || walk.rng.odds(1, 4)).then_some(())?;
     walk.nests.replace(&other.loops[..1], &walk.block.loops[..1]);
     Some(walk.part("merge", format!("{}, {}", walk.block.at(0), other.at(0)), &[other.need]).into())
 }
@@ -282,7 +281,7 @@ fn mark(walk: &mut Walk<'_>) -> Option<Step> {
     let (name, depth, more) = match walk.rng.u8(..10) {
         0..=4 => {
             let innermost = walk.block.loops.iter().rfind(|it| !it.is_reduction)?.id;
-            let is_any = walk.rng.one_in(5);
+            let is_any = walk.rng.odds(1, 5);
             (
                 "vectorize",
                 walk.depth(|it| !it.is_reduction && (is_any || it.id == innermost) && within(MOST_LANES)(it))?,
@@ -318,7 +317,7 @@ fn pipeline(walk: &mut Walk<'_>) -> Option<Step> {
         walk.block.at(depth)
     );
     let (lead, order) = (dial(walk.rng.usize(1..=2), 1), walk.rng.pick(&["0, 1", "1, 0"]));
-    let (name, marks) = match walk.rng.one_in(4) {
+    let (name, marks) = match walk.rng.odds(1, 4) {
         true => ("double_buffer", r#"s.annotate(fetch, "double_buffer_scope", 0)"#.into()),
         false => {
             let stages = format!(r#"s.annotate(loop, "software_pipeline_stage", [0, {lead}])"#);

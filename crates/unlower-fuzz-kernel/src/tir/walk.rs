@@ -1,12 +1,11 @@
 //! The state of a random walk over TVM's schedule primitives.
 
 use fastrand::Rng;
+use unlower_fuzz_core::{Draw, listed};
 
 use super::nests::{Block, Loop, Nests};
-use crate::generate::Draw;
 use crate::kernel::{Kernel, Tensor};
 use crate::step::{Need, Part, Step, dial};
-use crate::text::list;
 
 pub(super) const FACTORS: [usize; 10] = [1, 2, 2, 2, 3, 3, 4, 4, 5, 8];
 
@@ -68,12 +67,12 @@ impl Walk<'_> {
     pub(super) fn index_map(&mut self, rank: usize) -> Option<(String, bool)> {
         let names: Vec<String> = (0..rank).map(|axis| format!("x{axis}")).collect();
         let (mut results, axis, factor) = (names.clone(), self.rng.choice(0..rank)?, self.rng.usize(2..=4));
-        let is_split = !self.rng.one_in(4);
+        let is_split = !self.rng.odds(1, 4);
         if is_split {
             results[axis] = format!("x{axis} // {factor}");
             results.push(format!("x{axis} % {factor}"));
         }
         self.rng.shuffle(&mut results);
-        Some((format!("lambda {}: [{}]", list(&names), list(results)), is_split))
+        Some((format!("lambda {}: [{}]", listed(&names), listed(results)), is_split))
     }
 }

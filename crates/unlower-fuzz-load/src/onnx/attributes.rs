@@ -1,11 +1,11 @@
 //! Other values for attributes that do not depend on shapes. Those that do are drawn in [`super::refit`].
 
-use unlower_fuzz_core::{Dtype, Rng};
+use unlower_fuzz_core::{Draw, Dtype, Rng};
 use unlower_fuzz_graph::onnx::{AttributeSchema, dtype_code};
 use unlower_fuzz_graph::{Attribute, data};
 
 use super::call::Call;
-use super::draw::{self, one_in, pick};
+use super::draw;
 
 const FLAGS: &str = "align_corners allowzero antialias ceil_mode count_include_pad detect_negative detect_positive \
     exclude_outside exclusive fmod interleaved is_causal keepdims largest linear_before_reset noop_with_empty_axes \
@@ -39,7 +39,7 @@ pub(super) fn ordinary_type(rng: &mut Rng, dtypes: &[Dtype]) -> Option<Dtype> {
 fn draw_value(call: &Call, attribute: &AttributeSchema, rng: &mut Rng) -> Option<Attribute> {
     let result_type = ordinary_type(rng, &call.schema.output(0)?.dtypes);
     let rank = call.shape(0).unwrap_or_default().len() as i64;
-    let positive = pick(rng, &[0.25f32, 0.5, 1.0, 2.0, 3.5]);
+    let positive = rng.pick(&[0.25f32, 0.5, 1.0, 2.0, 3.5]);
     Some(match (attribute.kind, attribute.name) {
         ("int", "exclude_outside") if call.text("mode") != Some("cubic") => return None,
         ("int", name) if FLAGS.split(' ').any(|flag| flag == name) => rng.bool().into(),
@@ -49,13 +49,13 @@ fn draw_value(call: &Call, attribute: &AttributeSchema, rng: &mut Rng) -> Option
         ("int", "start" | "end") => rng.i64(-rank - 2..=rank + 2).into(),
         ("ints", "value_ints") => vec![rng.i64(-4..=4); draw::extent(rng)].into(),
         ("floats", "value_floats") => vec![positive; draw::extent(rng)].into(),
-        ("float", "epsilon") => pick(rng, &[1e-9f32, 1e-2, 0.5]).into(),
-        ("float", "cubic_coeff_a") => pick(rng, &[-0.5f32, -0.75, -1.0]).into(),
-        ("float", "momentum" | "ratio") => pick(rng, &[0.0f32, 0.25, 0.75]).into(),
+        ("float", "epsilon") => rng.pick(&[1e-9f32, 1e-2, 0.5]).into(),
+        ("float", "cubic_coeff_a") => rng.pick(&[-0.5f32, -0.75, -1.0]).into(),
+        ("float", "momentum" | "ratio") => rng.pick(&[0.0f32, 0.25, 0.75]).into(),
         ("float", "clip" | "lambd" | "scale" | "softcap") => positive.into(),
         ("float", _) if matches!(call.op.as_str(), "LRN" | "Celu") => positive.into(),
-        ("float", _) => (positive * pick(rng, &[1.0, 1.0, -1.0, 0.0])).into(),
-        ("string", name) => pick(rng, &words(&call.op, name)?.split(' ').collect::<Vec<_>>()).into(),
+        ("float", _) => (positive * rng.pick(&[1.0, 1.0, -1.0, 0.0])).into(),
+        ("string", name) => rng.pick(&words(&call.op, name)?.split(' ').collect::<Vec<_>>()).into(),
         ("tensor", _) => {
             let shape = if call.op == "Constant" { draw::shape(rng, 3) } else { vec![1] };
             data::edges(rng, result_type?, &shape).into()
@@ -71,7 +71,7 @@ pub(super) fn vary(call: &mut Call, rng: &mut Rng) -> Option<()> {
     for attribute in &schema.attributes {
         let may_go = attribute.default.is_some() || attribute.kind == "tensor";
         match draw_value(call, attribute, rng) {
-            _ if may_go && call.attributes.contains_key(attribute.name) && one_in(rng, 4) => {
+            _ if may_go && call.attributes.contains_key(attribute.name) && rng.one_in(4) => {
                 changes.push((attribute.name, None));
             }
             Some(value) => changes.push((attribute.name, Some(value))),

@@ -10,6 +10,8 @@ use super::draw::like;
 
 /// More make a test slower, and seldom better.
 pub(super) const MOST_ELEMENTS: usize = 4096;
+/// A compiler may fold a norm's statistics into a scale and a shift, which cancel for this stage's extreme values.
+const CANCELLATION: f64 = 0.01;
 
 #[derive(Clone)]
 pub(super) struct Call {
@@ -126,11 +128,8 @@ impl Call {
     pub fn graph(&self) -> Option<Graph> {
         let (mut graph, node) = self.parts();
         graph.outputs = graph.push(node).ok()?;
-        // A compiler may keep a norm's statistics in the data's type, and fold them into a scale and a shift that cancel.
-        if let Some(Dtype::Float(kind)) = self.array(0).map(Array::dtype)
-            && self.op.ends_with("Normalization")
-        {
-            graph.allowance = (16.0 * 0.5f64.powi(kind.precision() as i32)).max(0.01);
+        if self.op.ends_with("Normalization") {
+            graph.allowance = CANCELLATION;
         }
         Some(graph)
     }

@@ -1,19 +1,10 @@
 //! Random shapes, axes and elements, with the edges far more likely than by chance.
 
-use unlower_fuzz_core::{Array, Rng};
+use unlower_fuzz_core::{Array, Draw, Rng};
 use unlower_fuzz_graph::data::between;
 
-pub(super) fn one_in(rng: &mut Rng, count: usize) -> bool {
-    rng.usize(..count) == 0
-}
-
-/// `choices` must not be empty.
-pub(super) fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
-    choices[rng.usize(..choices.len())].clone()
-}
-
 pub(super) fn extent(rng: &mut Rng) -> usize {
-    pick(rng, &[1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6])
+    rng.pick(&[1, 1, 2, 2, 2, 3, 3, 3, 4, 4, 5, 6])
 }
 
 pub(super) fn extents(rng: &mut Rng, rank: usize) -> Vec<usize> {
@@ -29,14 +20,14 @@ pub(super) fn shape(rng: &mut Rng, most_rank: usize) -> Vec<usize> {
 /// A shape that broadcasts to `shape`.
 pub(super) fn within(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
     let dropped = if rng.bool() { 0 } else { rng.usize(..=shape.len()) };
-    shape[dropped..].iter().map(|&extent| if one_in(rng, 3) { 1 } else { extent }).collect()
+    shape[dropped..].iter().map(|&extent| if rng.one_in(3) { 1 } else { extent }).collect()
 }
 
 /// A shape with which `shape` broadcasts, in either direction or in both.
 pub(super) fn compatible(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
     // Each way to differ comes by itself too, since front ends have a short cut for each.
     let [is_longer, is_smaller, is_growing] =
-        pick(rng, &[1, 1, 2, 2, 4, 0, 3, 5, 6, 7].map(|ways| [1, 2, 4].map(|way| ways & way != 0)));
+        rng.pick(&[1, 1, 2, 2, 4, 0, 3, 5, 6, 7].map(|ways| [1, 2, 4].map(|way| ways & way != 0)));
     let mut other = if is_smaller { within(rng, shape) } else { shape.to_vec() };
     if is_longer {
         other.splice(0..0, vec![1; shape.len() - other.len() + rng.usize(1..=2)]);
@@ -50,13 +41,12 @@ pub(super) fn compatible(rng: &mut Rng, shape: &[usize]) -> Vec<usize> {
 
 /// A position among `count`, counted from either end.
 pub(super) fn either_end(rng: &mut Rng, position: usize, count: usize) -> i64 {
-    position as i64 - if one_in(rng, 3) { count as i64 } else { 0 }
+    position as i64 - if rng.one_in(3) { count as i64 } else { 0 }
 }
 
 /// So many different positions below `among`, in order or not.
 pub(super) fn positions(rng: &mut Rng, count: usize, among: usize) -> Vec<usize> {
-    let mut all: Vec<usize> = (0..among).collect();
-    rng.shuffle(&mut all);
+    let mut all = rng.permutation(among);
     all.truncate(count);
     if rng.bool() {
         all.sort_unstable();
@@ -72,10 +62,6 @@ pub(super) fn some_axes(rng: &mut Rng, rank: usize) -> Vec<usize> {
 
 pub(super) fn from_either_end(rng: &mut Rng, positions: &[usize], count: usize) -> Vec<i64> {
     positions.iter().map(|&position| either_end(rng, position, count)).collect()
-}
-
-pub(super) fn signed(extents: &[usize]) -> Vec<i64> {
-    extents.iter().map(|&extent| extent as i64).collect()
 }
 
 /// Elements in the range of `model`'s, which are known to suit the operator.

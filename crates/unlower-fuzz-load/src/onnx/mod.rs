@@ -7,16 +7,17 @@ mod record;
 mod refit;
 mod twists;
 mod variation;
+mod wiring;
 
 use std::collections::HashSet;
 
-use unlower_fuzz_core::{Expected, Fixed, Model, Program, Rng, Setup, Source, Stage, dtype_name};
+use unlower_fuzz_core::{Draw, Expected, Fixed, Model, Program, Rng, Setup, Source, Stage};
 use unlower_fuzz_graph::onnx::NEWEST_VERSION;
 use unlower_fuzz_graph::{Attribute, Graph};
 
 use self::call::Call;
 use self::record::{Record, Stored};
-use crate::{Argument, Instance, ordered};
+use crate::{Argument, Instance, ordered, read_harvest};
 
 /// How often a call that was made small is fitted anew, before it is given up.
 const REFITS: u64 = 8;
@@ -38,9 +39,9 @@ pub fn source(setup: &Setup) -> Result<Option<Box<dyn Source>>, String> {
     if setup.stage != Stage::Load || setup.adapter.format != "onnx" {
         return Ok(None);
     }
-    let mut records = record::read(&setup.machine.generated("harvest_onnx")?)?;
+    let mut records: Vec<Record> = read_harvest(&setup.machine.generated("harvest_onnx")?, setup.machine)?;
     for path in setup.machine.harvests() {
-        records.extend(record::read(&path)?);
+        records.extend(read_harvest(&path, setup.machine)?);
     }
     let stated = setup.adapter.abilities.get("opset").and_then(serde_json::Value::as_i64);
     let newest = stated.unwrap_or(NEWEST_VERSION).min(NEWEST_VERSION);
@@ -108,7 +109,7 @@ impl Instance for OnnxInstance {
             let array = call.array(index)?;
             let argument = match call.is_structural(index) && array.shape().len() < 2 {
                 true => Argument::List(array.numbers().map(|number| Argument::Integer(number as i64)).collect()),
-                false => Argument::Tensor { dtype: dtype_name(array.dtype()).into(), shape: array.shape().into() },
+                false => array.into(),
             };
             Some((index.to_string(), argument))
         });
@@ -123,17 +124,13 @@ impl Instance for OnnxInstance {
         }
     }
 
-    fn varied(&self, rng: &mut Rng) -> Option<Box<dyn Program>> {
-        self.varied_in_turn(rng.u64(..), rng)
-    }
-
-    fn varied_in_turn(&self, turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
+    fn varied(&self, turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
         if let Some(call) = &self.call {
             return Some(Box::new(variation::varied(call, turn, self.newest, rng)?));
         }
         // Only the origins of its operands leave the answers as they are.
         let mut call = self.opaque.clone()?;
-        draw::pick::<twists::Twist>(rng, &[twists::all_constant, twists::origins])(&mut call, rng)?;
+        rng.pick::<twists::Twist>(&[twists::all_constant, twists::origins])(&mut call, rng)?;
         self.with_stored_answers(&call)
     }
 }

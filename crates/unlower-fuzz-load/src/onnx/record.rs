@@ -1,8 +1,6 @@
 //! Reads the lines that `harvest_onnx.py` and `hook_onnx.py` write.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::Path;
 
 use serde::Deserialize;
 use unlower_fuzz_core::{Array, Rng, dtype_named};
@@ -10,16 +8,10 @@ use unlower_fuzz_graph::onnx::schema;
 use unlower_fuzz_graph::{Attribute, data};
 
 use super::call::Call;
+use crate::Harvested;
 
-const VERSION: u32 = 1;
 /// What the sizes of a call with large operands become, in order. Smaller ones stay.
 const SMALL_SIZES: std::ops::RangeInclusive<usize> = 6..=9;
-
-#[derive(Deserialize)]
-struct Header {
-    format: String,
-    version: u32,
-}
 
 #[derive(Deserialize)]
 pub(super) struct Record {
@@ -53,17 +45,9 @@ pub(super) struct Stored {
     pub outputs: Vec<Array>,
 }
 
-/// The records of a file, in which lines of other formats are passed over.
-pub(super) fn read(path: &Path) -> Result<Vec<Record>, String> {
-    let text = fs::read_to_string(path).map_err(|error| format!("cannot read {path:?}: {error}"))?;
-    let record = |line: &str| match serde_json::from_str(line).map_err(|error| error.to_string())? {
-        Header { format, .. } if format != "onnx" => Ok(None),
-        Header { version: VERSION, .. } => serde_json::from_str(line).map_err(|error| error.to_string()),
-        Header { version, .. } => Err(format!("its version is {version}, not {VERSION}")),
-    };
-    let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
-    let fault = |index: usize, reason| format!("line {} of {path:?} is no operator instance: {reason}", index + 1);
-    lines.filter_map(|(index, line)| record(line).map_err(|reason| fault(index, reason)).transpose()).collect()
+impl Harvested for Record {
+    const FORMAT: &str = "onnx";
+    const VERSION: u32 = 1;
 }
 
 impl Record {

@@ -1,11 +1,11 @@
 //! Changes to a call. Each gives `None` if it does not apply. What comes of it may be invalid, and is checked later.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng};
 use unlower_fuzz_graph::{Attribute, Origin, data};
 
 use super::attributes::{self, ordinary_type};
 use super::call::Call;
-use super::draw::{self, extent, one_in, pick};
+use super::draw::{self, extent};
 use super::refit::refit;
 
 pub(super) type Twist = fn(&mut Call, &mut Rng) -> Option<()>;
@@ -42,14 +42,14 @@ fn relabel(call: &mut Call, to: usize, rng: &mut Rng) -> Option<()> {
 /// Other shapes, of the same rank or not, and all that depends on them.
 pub(super) fn shapes(call: &mut Call, rng: &mut Rng) -> Option<()> {
     let own = call.shape(0)?.len();
-    let rank = pick(rng, &[own, own, own, own + 1, own.saturating_sub(1), 0, 1, 2, 3, 4, 5]);
+    let rank = rng.pick(&[own, own, own, own + 1, own.saturating_sub(1), 0, 1, 2, 3, 4, 5]);
     reshaped(call, &draw::extents(rng, rank), extent(rng), rng)
 }
 
 /// An axis that is empty, of size one, or a little longer than a vector register; or a scalar.
 pub(super) fn edge_shapes(call: &mut Call, rng: &mut Rng) -> Option<()> {
     let mut shape: Vec<usize> = call.shape(0)?.iter().map(|&size| size.min(5)).collect();
-    let (axis, size) = (rng.choice(0..shape.len())?, pick(rng, &[0, 0, 0, 1, 1, 9, 17, 35]));
+    let (axis, size) = (rng.choice(0..shape.len())?, rng.pick(&[0, 0, 0, 1, 1, 9, 17, 35]));
     match rng.u8(..6) {
         0 => shape.clear(),
         1 => shape.fill(1),
@@ -60,14 +60,14 @@ pub(super) fn edge_shapes(call: &mut Call, rng: &mut Rng) -> Option<()> {
 
 fn elements(rng: &mut Rng, kind: u8, dtype: Dtype, shape: &[usize]) -> Array {
     let mild = data::random(rng, dtype, shape);
-    let factor = pick(rng, &[10.0, 100.0, 100.0, 1e3, 1e-3, -1.0]);
-    let special = pick(rng, &[f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
+    let factor = rng.pick(&[10.0, 100.0, 100.0, 1e3, 1e-3, -1.0]);
+    let special = rng.pick(&[f64::INFINITY, f64::NEG_INFINITY, f64::NAN]);
     match kind {
         0 => mild,
         1 => data::between(rng, dtype, shape, -3.0, 3.0).cast(Dtype::I64).cast(dtype),
         2 | 3 | 6 => Array::from_numbers(dtype, shape, |at| mild.number(at) * factor),
         4 => Array::from_numbers(dtype, shape, |at| mild.number(at) + 100f64.copysign(factor)),
-        5 if dtype.is_float() => Array::from_numbers(dtype, shape, |at| pick(rng, &[special, mild.number(at)])),
+        5 if dtype.is_float() => Array::from_numbers(dtype, shape, |at| rng.pick(&[special, mild.number(at)])),
         _ => data::edges(rng, dtype, shape),
     }
 }
@@ -98,7 +98,7 @@ pub(super) fn types(call: &mut Call, rng: &mut Rng) -> Option<()> {
     let shares = |&other: &usize| schema.input(other).is_some_and(|other| other.variable == input.variable);
     for other in call.present().filter(shares).collect::<Vec<_>>() {
         let array = call.array(other)?;
-        let converted = match call.is_structural(other) || dtype.is_float() && one_in(rng, 4) {
+        let converted = match call.is_structural(other) || dtype.is_float() && rng.one_in(4) {
             true => Array::from_numbers(dtype, array.shape(), |at| array.number(at)),
             false if rng.bool() && !dtype.is_float() => data::between(rng, dtype, array.shape(), -3.0, 5.0),
             false if dtype.is_float() && own.is_float() => array.cast(dtype),
@@ -138,7 +138,7 @@ pub(super) fn optionals(call: &mut Call, rng: &mut Rng) -> Option<()> {
         // Its keys and values go together.
         let counts: Vec<usize> =
             (1..=schema.outputs.len()).filter(|&count| count != 2 || call.op != "Attention").collect();
-        call.results = pick(rng, &counts);
+        call.results = rng.pick(&counts);
         return Some(());
     }
     let operand = *rng.choice(&optional)?;

@@ -1,12 +1,12 @@
 //! Puts twists together, and moves the result to another opset or wires it otherwise.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Draw, Rng};
 use unlower_fuzz_graph::onnx::{OLDEST_VERSION, schema, with_version};
-use unlower_fuzz_graph::{Graph, Node, Origin, Value, ValueId};
+use unlower_fuzz_graph::{Graph, Origin, Value};
 
-use super::call::{Call, MOST_ELEMENTS};
-use super::draw::{one_in, pick};
+use super::call::Call;
 use super::twists::{self, Twist};
+use super::wiring::{rewired, with_measured_shape};
 
 /// For each kind of twist, before the next one has its turn.
 const ATTEMPTS: usize = 16;
@@ -40,18 +40,18 @@ pub(super) fn varied(call: &Call, turn: u64, newest: i64, rng: &mut Rng) -> Opti
     let first = (turn % KINDS.len() as u64) as usize;
     let kind = KINDS[first];
     // A turn that does not suit the operator goes to a kind at random, lest the next in the list get them all.
-    let others: Vec<Kind> = (0..4).map(|_| pick(rng, &KINDS)).collect();
+    let others: Vec<Kind> = (0..4).map(|_| rng.pick(&KINDS)).collect();
     [kind].into_iter().chain(others).find_map(|kind| (0..ATTEMPTS).find_map(|_| attempt(call, kind, newest, rng)))
 }
 
 fn attempt(original: &Call, kind: Kind, newest: i64, rng: &mut Rng) -> Option<Graph> {
     let mut call = original.clone();
     // The library's own shapes and axes have been tried, so most variations start from others.
-    if !one_in(rng, 4) && twists::shapes(&mut call, rng).is_none() && !one_in(rng, 4) && call.array(0).is_some() {
+    if !rng.one_in(4) && twists::shapes(&mut call, rng).is_none() && !rng.one_in(4) && call.array(0).is_some() {
         return None;
     }
     // Other values come on top of any twist, since no compiler refuses a model for them.
-    let extras = [rng.bool().then(|| pick(rng, &KINDS)), rng.bool().then_some(Kind::Call(twists::values))];
+    let extras = [rng.bool().then(|| rng.pick(&KINDS)), rng.bool().then_some(Kind::Call(twists::values))];
     let kinds: Vec<Kind> = [kind].into_iter().chain(extras.into_iter().flatten()).collect();
     for (place, kind) in kinds.iter().enumerate() {
         if let Kind::Call(twist) = kind {
@@ -69,11 +69,9 @@ fn attempt(original: &Call, kind: Kind, newest: i64, rng: &mut Rng) -> Option<Gr
     }
     graph = at_most(graph, newest)?;
     if kinds.iter().any(|kind| matches!(kind, Kind::Wiring)) {
-        rewire(&mut graph, rng)?;
-    } else if rng.bool() {
-        graph = with_measured_shape(&graph).unwrap_or(graph);
+        return rewired(graph, rng);
     }
-    Some(graph)
+    Some(if rng.bool() { with_measured_shape(graph) } else { graph })
 }
 
 /// Whether ordinary operands give a result that is not finite. A compiler that computes with more bits may avoid that.
@@ -97,51 +95,4 @@ fn in_another_opset(graph: &Graph, newest: i64, rng: &mut Rng) -> Option<Graph> 
     // The same node may mean something else there, which is worth a test too.
     let mut relabelled = Graph { version, ..graph.clone() };
     if relabelled.refresh().is_ok() { Some(relabelled) } else { with_version(graph, version) }
-}
-
-/// A `Shape` node that gives these sizes.
-fn measured(graph: &mut Graph, sizes: &Array) -> Option<ValueId> {
-    (sizes.dtype() == Dtype::I64 && sizes.shape().len() == 1 && sizes.count() <= 6).then_some(())?;
-    let size = |number: f64| (1.0..=8.0).contains(&number).then_some(number as usize);
-    let shape: Vec<usize> = sizes.numbers().map(size).collect::<Option<_>>()?;
-    (shape.iter().product::<usize>() <= MOST_ELEMENTS).then_some(())?;
-    let shaped = graph.input(Array::from_bits(Dtype::F32, &shape, |_| 0));
-    graph.add(Node::new("Shape", [shaped]))
-}
-
-/// Exporters take a shape from another tensor as often as they state it, and front ends have other code for that.
-fn with_measured_shape(graph: &Graph) -> Option<Graph> {
-    let mut graph = graph.clone();
-    let mut node = graph.nodes.pop()?;
-    let is_shape = |name: &str| node.op == "ConstantOfShape" || name.ends_with("shape") || name == "sizes";
-    let operand = schema(&node.op, graph.version)?.inputs.iter().position(|input| is_shape(input.name))?;
-    let stated = (*node.inputs.get(operand)?).filter(|&value| graph.values[value].origin == Origin::Constant)?;
-    let sizes = graph.array(stated).clone();
-    node.inputs[operand] = Some(measured(&mut graph, &sizes)?);
-    graph.outputs = graph.push(node).ok()?;
-    Some(graph)
-}
-
-/// Feeds the node as exporters do, or uses less of it.
-fn rewire(graph: &mut Graph, rng: &mut Rng) -> Option<()> {
-    let mut node = graph.nodes.pop()?;
-    let operand = rng.choice(0..node.inputs.len())?;
-    let value = node.inputs[operand]?;
-    let (array, origin) = (graph.array(value).clone(), graph.values[value].origin);
-    let mut returned = None;
-    match rng.u8(..4) {
-        0 => {
-            let is_alike = |&other: &ValueId| other != value && graph.array(other).type_text() == array.type_text();
-            node.inputs[operand] = Some(node.inputs.iter().flatten().copied().find(is_alike)?);
-        }
-        1 if origin == Origin::Constant => {
-            node.inputs[operand] = Some(graph.add(Node::new("Constant", None::<ValueId>).with("value", array))?);
-        }
-        2 => node.inputs[operand] = Some(measured(graph, &array)?),
-        3 if node.outputs.len() > 1 => returned = Some(rng.usize(..node.outputs.len())),
-        _ => return None,
-    }
-    let results = graph.push(node).ok()?;
-    graph.outputs = returned.map_or(results.clone(), |result| vec![results[result]]);
-    Some(())
 }

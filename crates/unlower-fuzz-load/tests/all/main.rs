@@ -5,6 +5,7 @@
 mod onnx;
 mod ordering;
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use unlower_fuzz_core::{Description, Guidance, Machine, Program, Rng, Setup, Source, Stage};
@@ -14,6 +15,7 @@ use unlower_fuzz_core::{Description, Guidance, Machine, Program, Rng, Setup, Sou
 struct Files {
     cases: PathBuf,
     harvests: Vec<PathBuf>,
+    notes: RefCell<Vec<String>>,
 }
 
 impl Machine for Files {
@@ -25,7 +27,9 @@ impl Machine for Files {
         self.harvests.clone()
     }
 
-    fn note(&self, _: &str) {}
+    fn note(&self, text: &str) {
+        self.notes.borrow_mut().push(text.into());
+    }
 }
 
 fn setup<'a>(adapter: &'a Description, machine: &'a Files, compiler_tests: Option<&'a Path>) -> Setup<'a> {

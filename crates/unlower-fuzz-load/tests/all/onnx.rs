@@ -3,6 +3,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
+use serde_json::json;
 use unlower_fuzz_core::{Description, Guidance, Program};
 use unlower_fuzz_load::source;
 
@@ -50,7 +51,8 @@ fn the_node_cases_and_their_variations_are_valid_and_diverse() {
 #[test]
 fn hooked_runs_become_small_instances() {
     let folder = tempfile::tempdir().unwrap();
-    let files = Files { cases: folder.path().join("cases"), harvests: vec![folder.path().join("harvest")] };
+    let (cases, harvests) = (folder.path().join("cases"), vec![folder.path().join("harvest")]);
+    let files = Files { cases, harvests, ..Files::default() };
     fs::write(&files.cases, "{\"format\": \"torch\", \"version\": 7}\n").unwrap();
     python("tests/all/hooked_runs.py", &files.harvests[0]);
     let programs = first_programs(&files, 30).unwrap();
@@ -61,10 +63,16 @@ fn hooked_runs_become_small_instances() {
 }
 
 #[test]
-fn a_damaged_harvest_is_named_with_its_line() {
+fn a_line_of_a_later_release_is_named_and_left_out() {
     let folder = tempfile::tempdir().unwrap();
     let files = Files { cases: folder.path().join("cases"), ..Files::default() };
-    fs::write(&files.cases, "\n{\"format\": \"onnx\", \"version\": 9}\n").unwrap();
-    let error = first_programs(&files, 1).err().unwrap();
-    assert!(error.starts_with("line 2 of ") && error.ends_with("its version is 9, not 1"), "{error}");
+    let x = json!({"dtype": "float32", "shape": [], "data": "0000803f"});
+    let line = |version: u32, operator: &str| {
+        let call = json!({"attributes": {}, "operands": [x], "results": 1});
+        json!({"format": "onnx", "version": version, "operator": operator, "opset": 18, "call": call})
+    };
+    fs::write(&files.cases, format!("\n{}\n{{\n{}\n", line(9, "Neg"), line(1, "Abs"))).unwrap();
+    assert_eq!(first_programs(&files, 1).unwrap()[0].ops(), ["Abs"]);
+    let (place, why) = (files.cases.display(), "its version is 9, which needs a newer unlower");
+    assert_eq!(*files.notes.borrow(), [format!("2 of the lines in {place} cannot be used; line 2: {why}")]);
 }

@@ -26,7 +26,7 @@ impl Instance for Sample {
         listed(format!("{} {}", self.0, self.1))
     }
 
-    fn varied(&self, _: &mut Rng) -> Option<Box<dyn Program>> {
+    fn varied(&self, _: u64, _: &mut Rng) -> Option<Box<dyn Program>> {
         listed(format!("varied {}", self.0))
     }
 }

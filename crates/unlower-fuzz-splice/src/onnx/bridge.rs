@@ -1,10 +1,10 @@
 //! Turns a value into one of another type and shape.
 
-use unlower_fuzz_core::{Dtype, Rng};
+use unlower_fuzz_core::{Dtype, Rng, signed};
 use unlower_fuzz_graph::{Graph, Node, ValueId, data};
 
 use super::add;
-use super::step::{cast, signed, with_lists};
+use super::step::{cast, with_lists};
 use crate::chance::Chance;
 
 pub fn bridge(graph: &mut Graph, mut x: ValueId, dtype: Dtype, shape: &[usize], rng: &mut Rng) -> Option<ValueId> {

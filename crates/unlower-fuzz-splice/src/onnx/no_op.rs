@@ -1,11 +1,11 @@
 //! Ops that leave a value as it is. A compiler removes them, which brings the ops around them together.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng, signed};
 use unlower_fuzz_graph::{Graph, Node, ValueId};
 
 use super::add;
 use super::bridge::reshaped;
-use super::step::{cast, signed, with_lists};
+use super::step::{cast, with_lists};
 use crate::chance::Chance;
 
 pub fn no_op(graph: &mut Graph, x: ValueId, rng: &mut Rng) -> Option<ValueId> {
@@ -25,7 +25,7 @@ fn single(graph: &mut Graph, x: ValueId, rng: &mut Rng) -> Option<Node> {
         7..11 => {
             let neutral = [("Add", 0.0), ("Sub", 0.0), ("Mul", 1.0), ("Div", 1.0), ("Pow", 1.0)];
             let (op, number) =
-                if dtype == Dtype::Bool { rng.one_of([("And", 1.0), ("Or", 0.0)]) } else { rng.one_of(neutral) };
+                if dtype == Dtype::Bool { rng.pick(&[("And", 1.0), ("Or", 0.0)]) } else { rng.pick(&neutral) };
             let neutral = graph.constant(Array::from_numbers(dtype, &vec![1; rng.usize(..=rank)], |_| number));
             Node::new(op, if matches!(op, "Add" | "Mul") && rng.bool() { [neutral, x] } else { [x, neutral] })
         }
@@ -36,8 +36,8 @@ fn single(graph: &mut Graph, x: ValueId, rng: &mut Rng) -> Option<Node> {
         15 => with_lists(graph, "Pad", x, &[&axis.map(|_| vec![0; 2 * rank])?]),
         16 => with_lists(graph, "Tile", x, &[&axis.map(|_| vec![1; rank])?]),
         17 => Node::new("Concat", [x]).with("axis", axis?),
-        18 => Node::new(rng.one_of(["Max", "Min"]), [x, x]),
-        _ => Node::new(rng.one_of(["Sum", "Mean", "Clip"]), [x]),
+        18 => Node::new(rng.pick(&["Max", "Min"]), [x, x]),
+        _ => Node::new(rng.pick(&["Sum", "Mean", "Clip"]), [x]),
     })
 }
 

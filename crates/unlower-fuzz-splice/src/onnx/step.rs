@@ -1,16 +1,12 @@
 //! Helps to write one random node.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng};
 use unlower_fuzz_graph::{Attribute, Graph, Node, Origin, ValueId, data, onnx};
 
 use crate::chance::Chance;
 
 pub fn cast(x: ValueId, dtype: Dtype) -> Node {
     Node::new("Cast", [x]).with("to", onnx::dtype_code(dtype).unwrap_or_default())
-}
-
-pub fn signed(sizes: &[usize]) -> Vec<i64> {
-    sizes.iter().map(|&size| size as i64).collect()
 }
 
 /// A node whose further operands are constant lists.
@@ -54,7 +50,7 @@ impl<'a> Step<'a> {
 
     /// Sets an attribute to one of `values`, or as often leaves it out.
     pub fn maybe<T: Into<Attribute> + Copy, const N: usize>(&mut self, node: Node, name: &str, values: [T; N]) -> Node {
-        if self.rng.bool() { node.with(name, self.rng.one_of(values)) } else { node }
+        if self.rng.bool() { node.with(name, self.rng.pick(&values)) } else { node }
     }
 
     /// Mostly a constant.
@@ -109,7 +105,7 @@ impl<'a> Step<'a> {
         }
         let shape = self.broadcast_shape();
         if self.rng.percent(25) {
-            let special = self.rng.one_of([0.0, 1.0, 1.0, -1.0, 2.0, 0.5]);
+            let special = self.rng.pick(&[0.0, 1.0, 1.0, -1.0, 2.0, 0.5]);
             return self.graph.constant(Array::from_numbers(dtype, &shape, |_| special));
         }
         let origin = if self.rng.percent(65) { Origin::Constant } else { Origin::Input };

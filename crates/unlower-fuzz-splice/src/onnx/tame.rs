@@ -3,7 +3,7 @@
 use unlower_fuzz_core::{Array, Dtype};
 use unlower_fuzz_graph::{Graph, Node, Origin};
 
-use crate::draft::{magnitude, operands};
+use crate::draft::magnitude;
 
 /// Library functions are accurate in absolute terms, so a quotient or a logarithm of a smaller result is not.
 const SMALLEST_DIVISOR: f64 = 0.01;
@@ -43,7 +43,7 @@ pub fn is_tame(graph: &Graph, node: &Node) -> bool {
 
 /// These ops have no schema here, and the evaluator takes more than their kernels do, so they keep their usual forms.
 fn is_usual_vendor_op(graph: &Graph, node: &Node, op: &str) -> bool {
-    let arrays: Vec<&Array> = operands(node).map(|value| graph.array(value)).collect();
+    let arrays: Vec<&Array> = node.used().map(|value| graph.array(value)).collect();
     let (x, others) = (arrays[0].shape(), &arrays[1..]);
     let is_row = |array: &&Array| x.last().is_some_and(|&width| array.shape() == [width]);
     let has_usual_types = arrays.iter().all(|array| array.dtype() == Dtype::F32 || !array.dtype().is_float());
@@ -69,7 +69,7 @@ fn is_requantising(graph: &Graph, node: &Node) -> bool {
     }
     let mut is_dequantised = vec![false; graph.values.len()];
     for earlier in &graph.nodes {
-        let is_so = earlier.op == "DequantizeLinear" || operands(earlier).any(|value| is_dequantised[value]);
+        let is_so = earlier.op == "DequantizeLinear" || earlier.used().any(|value| is_dequantised[value]);
         earlier.outputs.iter().for_each(|&value| is_dequantised[value] = is_so);
     }
     node.outputs.iter().any(|&value| is_dequantised[value])

@@ -1,9 +1,9 @@
 //! Twists on inputs and constants: their origins, types, shapes and elements.
 
-use unlower_fuzz_core::{Array, Dtype, FloatKind, Rng};
+use unlower_fuzz_core::{Array, BF16, Draw, Dtype, F16, Rng};
 use unlower_fuzz_graph::{Attribute, Origin, ValueId};
 
-use crate::chance::{Chance, DTYPES, F16};
+use crate::chance::{Chance, DTYPES};
 use crate::draft::{Draft, magnitude, steering};
 use crate::extents::{extents, refilled, resize};
 
@@ -32,7 +32,7 @@ fn random_leaf(draft: &Draft, rng: &mut Rng) -> Option<ValueId> {
 /// Replaces one element type throughout.
 pub fn other_type(draft: &mut Draft, rng: &mut Rng) -> Option<()> {
     let from = draft.graph.array(random_leaf(draft, rng)?).dtype();
-    let (any, bfloat) = (rng.one_of(DTYPES).1, Dtype::Float(FloatKind::BF16));
+    let (any, bfloat) = (rng.pick(&DTYPES).1, BF16);
     let likely = [(30, Dtype::F64), (24, F16), (6, Dtype::F32), (14, Dtype::I32), (10, Dtype::I64), (14, any)];
     let to = Some(if rng.percent(2) { bfloat } else { rng.weighted(&likely) }).filter(|&to| to != from)?;
     let steers = steering(&draft.graph);

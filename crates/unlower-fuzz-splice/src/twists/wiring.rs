@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use unlower_fuzz_core::{Array, Rng};
+use unlower_fuzz_core::{Array, Draw, Rng};
 use unlower_fuzz_graph::{Origin, Value, ValueId};
 
 use crate::chance::Chance;
-use crate::draft::{Draft, Use, is_alike, operands};
+use crate::draft::{Draft, Use};
 
 /// Twins are made of at most so many nodes.
 const LARGEST_TWIN: usize = 8;
@@ -56,7 +56,7 @@ pub fn op_in_the_middle(draft: &mut Draft, rng: &mut Rng) -> Option<()> {
 pub fn op_left_out(draft: &mut Draft, rng: &mut Rng) -> Option<()> {
     let at = inner_use(draft, rng)?;
     let producer = draft.graph.nodes.iter().position(|node| node.outputs.contains(&at.value))?;
-    let source = operands(&draft.graph.nodes[producer]).next()?;
+    let source = draft.graph.nodes[producer].used().next()?;
     draft.interpose(at, true, |_| Some(source))?;
     draft.graph = draft.graph.tidied();
     Some(())
@@ -83,7 +83,7 @@ pub fn shared_value(draft: &mut Draft, rng: &mut Rng) -> Option<()> {
         return draft.interpose(at, false, |graph| Some(graph.value(origin, own.array)));
     }
     let mut others = [draft.sources(at.node), draft.data(Origin::Constant)].concat();
-    others.retain(|&other| other != at.value && is_alike(draft.graph.array(other), &old.array));
+    others.retain(|&other| other != at.value && draft.graph.array(other).is_like(&old.array));
     draft.interpose(at, false, |_| rng.choice(others))
 }
 

@@ -11,6 +11,13 @@ fn ops(graphs: &[Graph]) -> BTreeSet<String> {
     graphs.iter().flat_map(Graph::ops).collect()
 }
 
+/// Whether it says much: most elements have a tolerance far below the largest of them.
+fn is_sharp(output: &Expected) -> bool {
+    let sizes = output.array.numbers().map(f64::abs).filter(|size| size.is_finite());
+    let most = 0.1 * sizes.fold(1.0, f64::max);
+    2 * output.tolerances().filter(|&tolerance| tolerance <= most).count() >= output.array.count()
+}
+
 #[test]
 fn onnx_accepts_every_model() {
     let folder = tempfile::tempdir().unwrap();
@@ -28,7 +35,7 @@ fn values_are_current_and_references_sharp() {
         assert_eq!(again.refresh(), Ok(()), "{graph}");
         assert_eq!(again.values, graph.values, "{graph}");
     }
-    let sharp = graphs.iter().filter(|graph| graph.reference().unwrap().iter().all(Expected::is_sharp)).count();
+    let sharp = graphs.iter().filter(|graph| graph.reference().unwrap().iter().all(is_sharp)).count();
     assert!(sharp > graphs.len() * 9 / 10, "only {sharp} are sharp");
 }
 

@@ -1,12 +1,15 @@
 //! Valid nodes whose results the specification leaves to the implementation, or on which sound compilers differ.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, BF16, Dtype};
 use unlower_fuzz_graph::{Graph, Node, Origin};
+use unlower_tensor::Tensor;
 
 use super::indexing::{Placement, placements};
+use super::infer::infer;
 use super::ops::among;
 use super::region::Region;
-use super::types::{BF16, Fields};
+use super::run_alone;
+use super::types::{Fields, Type};
 
 /// The neutral element of a reduction by `name`.
 pub fn identity(name: &str, dtype: Dtype) -> Option<Array> {
@@ -64,7 +67,7 @@ pub fn doubt(graph: &Graph, node: &Node) -> Option<&'static str> {
         {
             "the quotient overflows"
         }
-        "dot_general" | "convolution" if may_overflow(first, arrays.get(1)?) => "a sum of products may overflow",
+        "dot_general" | "convolution" if may_overflow(node, first, arrays.get(1)?) => "a sum of products may overflow",
         "power" if second().any(|exponent| exponent < 0) => "an integer has a negative exponent",
         _ if name.starts_with("shift") && second().any(|by| !(0..first.dtype().width().into()).contains(&by)) => {
             "it shifts by more than the width"
@@ -81,10 +84,25 @@ pub fn doubt(graph: &Graph, node: &Node) -> Option<&'static str> {
     })
 }
 
-/// Whether integers wrap, and in which type they are summed, is left open.
-fn may_overflow(left: &Array, right: &Array) -> bool {
+/// Whether integers wrap, and in which type and order they are summed, is left open. So for each element of the result,
+/// the sizes of its products must fit the operands' type together.
+fn may_overflow(node: &Node, left: &Array, right: &Array) -> bool {
+    if !matches!(left.dtype(), Dtype::Int { .. }) {
+        return false;
+    }
+    // The largest 64-bit integers round to this too.
+    let too_large = (left.dtype().integer_range().1 + 1) as f64;
     let length = |array: &Array| array.numbers().map(|number| number * number).sum::<f64>().sqrt();
-    matches!(left.dtype(), Dtype::Int { .. }) && length(left) * length(right) > left.dtype().integer_range().1 as f64
+    // No sum exceeds the product of the lengths, which spares most nodes a second evaluation.
+    if length(left) * length(right) < too_large - 1.0 {
+        return false;
+    }
+    let sizes = [left, right].map(|array| Array::from_numbers(Dtype::F64, array.shape(), |at| array.number(at).abs()));
+    let mut real = node.clone();
+    real.attributes.remove("to");
+    let results = infer(&real, &sizes.each_ref().map(Type::of));
+    let sums = results.and_then(|results| run_alone(&real, &sizes.each_ref(), &results).ok());
+    sums.is_none_or(|sums| sums.iter().flat_map(Tensor::numbers).any(|sum| sum >= too_large))
 }
 
 /// A body of several ops is trusted.

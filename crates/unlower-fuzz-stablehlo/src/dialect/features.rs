@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use unlower_fuzz_core::{Array, Features};
+use unlower_fuzz_core::{Array, Features, signed};
 use unlower_fuzz_graph::{Attribute, Graph, Node, Origin, ValueId};
 
 use super::defined::identity;
@@ -10,7 +10,7 @@ use super::indexing::{Indexing, Placement, placements};
 use super::infer::{DOT_FIELDS, LAYOUT_FIELDS, PAD_FIELDS, is_control};
 use super::ops::{among, default_entry, elementwise, full_name};
 use super::region::{Reader, Region, own_and_captured};
-use super::types::{Fields, signed};
+use super::types::Fields;
 
 const PADDINGS: [&str; 3] = [PAD_FIELDS[0], PAD_FIELDS[1], "padding"];
 

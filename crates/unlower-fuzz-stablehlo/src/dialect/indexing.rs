@@ -1,9 +1,9 @@
 //! The dimension numbers of `gather` and `scatter`.
 
-use unlower_fuzz_core::Array;
+use unlower_fuzz_core::{Array, signed};
 use unlower_fuzz_graph::Node;
 
-use super::types::{Fields, Type, are_axes, is_integer, need, signed};
+use super::types::{Fields, Type, are_axes, is_integer, need};
 
 pub const GATHER_FIELDS: [&str; 5] =
     ["offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims", "start_index_map"];

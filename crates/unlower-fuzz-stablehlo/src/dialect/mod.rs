@@ -43,8 +43,17 @@ fn written(graph: &Graph) -> Result<String, String> {
 }
 
 fn run(graph: &Graph) -> Result<Vec<Tensor>, String> {
-    let inputs = graph.values.iter().filter(|value| value.origin == Origin::Input).map(|value| &value.array);
+    let inputs = graph.with_origin(Origin::Input).map(|value| graph.array(value));
     evaluated(&parsed(written(graph)?)?, inputs)
+}
+
+/// What a valid node gives for these operands. `results` are its types.
+fn run_alone(node: &Node, operands: &[&Array], results: &[Type]) -> Result<Vec<Tensor>, String> {
+    let mut alone = Graph::new(DIALECT, 0);
+    let inputs = operands.iter().map(|&array| Some(alone.input(array.clone()))).collect();
+    let blanks = results.iter().map(|ty| Array::from_bits(ty.dtype, &ty.shape, |_| 0)).collect();
+    alone.outputs = alone.push_known(Node { inputs, ..node.clone() }, blanks);
+    run(&alone)
 }
 
 impl Dialect for StableHlo {
@@ -59,11 +68,7 @@ impl Dialect for StableHlo {
         if let Some(doubt) = defined::doubt(graph, node) {
             return Err(format!("it has no one right answer: {doubt}"));
         }
-        let mut alone = Graph::new(DIALECT, 0);
-        let inputs = arrays.into_iter().map(|array| Some(alone.input(array.clone()))).collect();
-        let blanks = results.iter().map(|ty| Array::from_bits(ty.dtype, &ty.shape, |_| 0)).collect();
-        alone.outputs = alone.push_known(Node { inputs, ..node.clone() }, blanks);
-        let tensors = run(&alone)?;
+        let tensors = run_alone(node, &arrays, &results)?;
         let is_open = |tensor: &Tensor| (0..tensor.ty().count()).any(|index| tensor.bound(index).is_infinite());
         let arrays: Vec<Array> = tensors.iter().map(Array::from_tensor).collect();
         match arrays.iter().map(Type::of).eq(results) {
@@ -120,8 +125,8 @@ impl Dialect for StableHlo {
     }
 
     fn listing(&self, graph: &Graph) -> Option<String> {
-        let inputs = graph.values.iter().enumerate().filter(|(_, value)| value.origin == Origin::Input);
-        let notes: String = inputs.map(|(number, value)| format!("// %v{number} = {}\n", value.array)).collect();
+        let inputs = graph.with_origin(Origin::Input);
+        let notes: String = inputs.map(|value| format!("// %v{value} = {}\n", graph.array(value))).collect();
         Some(notes + text::module(graph)?.trim_end())
     }
 

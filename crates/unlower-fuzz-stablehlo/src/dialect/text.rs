@@ -1,6 +1,6 @@
 //! Writing MLIR. Constants and elementwise ops have their short syntax; others are generic, which every release reads.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Dtype, listed};
 use unlower_fuzz_graph::{Attribute, Graph, Node, Origin};
 use unlower_mlir::print::float_text;
 
@@ -22,10 +22,6 @@ struct Printer {
     depth: usize,
     /// How many values regions have had.
     locals: usize,
-}
-
-fn listed<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
 fn names(values: &[Named]) -> String {
@@ -68,10 +64,9 @@ impl Printer {
     }
 
     fn define(&mut self, Named { name, ty }: &Named, array: &Array) {
-        let is_splat = (1..array.count()).all(|index| array.bits(index) == array.bits(0));
         let literal = match array.count() {
             0 => String::new(),
-            _ => nested(array, if is_splat { &[] } else { array.shape() }, 0),
+            _ => nested(array, if array.is_uniform() { &[] } else { array.shape() }, 0),
         };
         self.line(format!("{name} = stablehlo.constant dense<{literal}> : {ty}"));
     }

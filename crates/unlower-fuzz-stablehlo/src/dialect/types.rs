@@ -2,11 +2,8 @@
 
 use std::fmt;
 
-use unlower_fuzz_core::{Array, Dtype, FloatKind, dtype_named};
-use unlower_fuzz_graph::{Attribute, Graph, Node, ValueId};
-
-pub const F16: Dtype = Dtype::Float(FloatKind::F16);
-pub const BF16: Dtype = Dtype::Float(FloatKind::BF16);
+use unlower_fuzz_core::{Array, BF16, Dtype, F16, dtype_named};
+use unlower_fuzz_graph::{Graph, Node, ValueId};
 
 /// Those that tests have, commonest first.
 pub const DTYPES: [Dtype; 13] = [
@@ -104,10 +101,6 @@ pub fn are_axes(axes: &[usize], rank: usize) -> bool {
     axes.iter().enumerate().all(|(index, &axis)| axis < rank && !axes[..index].contains(&axis))
 }
 
-pub fn signed(sizes: &[usize]) -> Vec<i64> {
-    sizes.iter().map(|&size| size as i64).collect()
-}
-
 /// Attributes have the specification's names, and those of a record stand beside the others. A result's type is in
 /// `shape` and `to`, where it does not follow from the operands.
 pub trait Fields {
@@ -147,18 +140,18 @@ impl Fields for Node {
     }
 
     fn list(&self, name: &str) -> &[i64] {
-        if let Some(Attribute::Integers(list)) = self.attributes.get(name) { list } else { &[] }
+        self.integers_attribute(name).unwrap_or_default()
     }
 
     fn number(&self, name: &str) -> Option<i64> {
-        if let Some(&Attribute::Integer(number)) = self.attributes.get(name) { Some(number) } else { None }
+        self.integer_attribute(name)
     }
 
     fn word(&self, name: &str) -> Option<&str> {
-        if let Some(Attribute::Text(word)) = self.attributes.get(name) { Some(word) } else { None }
+        self.text_attribute(name)
     }
 
     fn operand_ids(&self) -> Vec<ValueId> {
-        self.inputs.iter().flatten().copied().collect()
+        self.used().collect()
     }
 }

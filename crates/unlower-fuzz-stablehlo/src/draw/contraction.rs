@@ -1,13 +1,13 @@
 //! Dot products and convolutions.
 
-use unlower_fuzz_core::{Dtype, dtype_name};
+use unlower_fuzz_core::{Draw, Dtype, dtype_name, signed};
 use unlower_fuzz_graph::Node;
 
 use super::movement::inverse;
 use super::{Call, Maker};
 use crate::dialect::infer::{DOT_FIELDS, LAYOUT_FIELDS};
 use crate::dialect::ops::op;
-use crate::dialect::types::{Type, kind, need, signed};
+use crate::dialect::types::{Type, kind, need};
 
 impl Maker<'_> {
     /// `matrix` multiplies by a matrix; `batched` and `scores` keep the leading axes, and sum the second operand's rows
@@ -15,20 +15,20 @@ impl Maker<'_> {
     pub(super) fn dot(&mut self, call: &Call<'_>) -> Option<Node> {
         let (x, left) = self.first(call)?;
         let (rank, form) = (left.rank(), call.hint_among("matrix batched scores outer"));
-        let mut axes = self.permutation(rank);
+        let mut axes = self.rng.permutation(rank);
         let (batch, summed): (Vec<usize>, Vec<usize>) = match form {
             Some("matrix") => (Vec::new(), vec![rank.checked_sub(1)?]),
             Some("batched" | "scores") => ((0..rank.checked_sub(2)?).collect(), vec![rank - 1]),
             _ => {
                 let count = if form.is_some() { 0 } else { self.rng.choice([1, 1, 1, 1, 2, 0])? };
                 let summed = axes.split_off(rank.saturating_sub(count));
-                (axes.into_iter().filter(|_| self.one_in(3)).collect(), summed)
+                (axes.into_iter().filter(|_| self.rng.one_in(3)).collect(), summed)
             }
         };
         let mut sizes = left.sizes(&[&*batch, &summed].concat())?;
         let free = if form.is_some() { 1 } else { self.rng.choice([1, 1, 1, 0, 2])? };
         sizes.extend(
-            (0..free).map(|_| if self.one_in(3) { left.shape.last().copied().unwrap_or(2) } else { self.extent() }),
+            (0..free).map(|_| if self.rng.one_in(3) { left.shape.last().copied().unwrap_or(2) } else { self.extent() }),
         );
         // Where each of those axes is in the second operand.
         let mut places: Vec<usize> = (0..sizes.len()).collect();
@@ -57,7 +57,7 @@ impl Maker<'_> {
 
     fn perhaps_widened(&mut self, call: &Call<'_>, node: Node, dtype: Dtype) -> Node {
         let wide = [Dtype::F32, Dtype::I32, Dtype::unsigned(32)].into_iter().find(|&wide| kind(wide) == kind(dtype));
-        match wide.filter(|wide| wide.width() > dtype.width() && (call.has("wider") || self.one_in(4))) {
+        match wide.filter(|wide| wide.width() > dtype.width() && (call.has("wider") || self.rng.one_in(4))) {
             Some(wide) => node.with("to", dtype_name(wide)),
             None => node,
         }
@@ -69,7 +69,7 @@ impl Maker<'_> {
             (0, _) => (0..rank).collect(),
             (1, false) => [0, rank - 1].into_iter().chain(1..rank - 1).collect(),
             (1, true) => [rank - 1, rank - 2].into_iter().chain(0..rank - 2).collect(),
-            _ => self.permutation(rank),
+            _ => self.rng.permutation(rank),
         }
     }
 
@@ -103,7 +103,7 @@ impl Maker<'_> {
         if !call.has("point") || self.rng.bool() {
             node = self.sliding(node, &input[2..], &kernel[2..], ["lhs_dilation", "rhs_dilation"]);
         }
-        if self.one_in(8) {
+        if self.rng.one_in(8) {
             node = node.with("window_reversal", (2..rank).map(|_| self.rng.i64(0..=1)).collect::<Vec<_>>());
         }
         node = LAYOUT_FIELDS.into_iter().zip(&layouts).fold(node, |node, (name, axes)| node.with(name, signed(axes)));
@@ -113,13 +113,13 @@ impl Maker<'_> {
     /// Draws strides, dilations and padding for a window of `sizes`, such that it fits at least once.
     pub(super) fn sliding(&mut self, node: Node, lengths: &[usize], sizes: &[usize], dilations: [&str; 2]) -> Node {
         let [strides, spreads, gaps] = [(2, 3), (6, 2), (5, 2)].map(|(rarity, most)| {
-            let most = if self.one_in(rarity) { most } else { 1 };
+            let most = if self.rng.one_in(rarity) { most } else { 1 };
             sizes
                 .iter()
-                .map(|&size| if size > 1 || self.one_in(4) { self.rng.i64(1..=most) } else { 1 })
+                .map(|&size| if size > 1 || self.rng.one_in(4) { self.rng.i64(1..=most) } else { 1 })
                 .collect::<Vec<_>>()
         });
-        let (least, is_padded, mut padding) = (if self.one_in(6) { -1 } else { 0 }, self.rng.bool(), Vec::new());
+        let (least, is_padded, mut padding) = (if self.rng.one_in(6) { -1 } else { 0 }, self.rng.bool(), Vec::new());
         for axis in 0..sizes.len() {
             let (length, size) =
                 ((lengths[axis] as i64 - 1) * spreads[axis] + 1, (sizes[axis] as i64 - 1) * gaps[axis] + 1);

@@ -1,13 +1,13 @@
 //! Loops and branches. Their further operands in a sketch are what their regions compute.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, signed};
 use unlower_fuzz_graph::{Node, ValueId};
 
 use super::sketch::Sketch;
 use super::{Call, Maker, Want};
 use crate::dialect::ops::op;
 use crate::dialect::region::Region;
-use crate::dialect::types::{Type, signed};
+use crate::dialect::types::Type;
 
 impl Maker<'_> {
     /// A region in which `bound` names the parameters. Each of `sketches` gives a result of its type.
@@ -39,7 +39,8 @@ impl Maker<'_> {
             false => (start + turns * step - step, if step > 0 { "LE" } else { "GE" }),
         };
         let counter = Array::scalar(Dtype::I32, start.into());
-        let mut operands = vec![if self.one_in(4) { self.graph.input(counter) } else { self.graph.constant(counter) }];
+        let mut operands =
+            vec![if self.rng.one_in(4) { self.graph.input(counter) } else { self.graph.constant(counter) }];
         let mut steps = vec![(Sketch::parse(&format!("add(i, {step})"))?, Type::scalar(Dtype::I32))];
         for index in (0..call.operands.len()).step_by(2) {
             let initial = self.operand(call, index, call.want)?;

@@ -1,12 +1,12 @@
 //! Ops that keep their operands' shape, and `iota`.
 
-use unlower_fuzz_core::{Dtype, dtype_name, dtype_named};
+use unlower_fuzz_core::{Draw, Dtype, dtype_name, dtype_named, signed};
 use unlower_fuzz_graph::Node;
 
 use super::{Call, Maker, Want};
 use crate::dialect::infer::DIRECTIONS;
 use crate::dialect::ops::{ANY, POSITIVE, TESTS, among, elementwise, op};
-use crate::dialect::types::{DTYPES, Type, kind, signed};
+use crate::dialect::types::{DTYPES, Type, kind};
 
 impl Maker<'_> {
     pub(super) fn elementwise(&mut self, call: &Call<'_>) -> Option<Node> {
@@ -17,7 +17,7 @@ impl Maker<'_> {
             "compare" => {
                 let x = self.operand(call, 0, &tested)?;
                 let (ty, drawn) = (self.ty(x), self.rng.choice(DIRECTIONS)?);
-                let is_total = ty.dtype.is_float() && self.one_in(6);
+                let is_total = ty.dtype.is_float() && self.rng.one_in(6);
                 let direction = call.hint_among(&DIRECTIONS.join(" ")).unwrap_or(drawn);
                 let node = op(name, [x, self.fitting(call, 1, ty)?]).with("comparison_direction", direction);
                 if is_total && !call.has("plain") { node.with("compare_type", "TOTALORDER") } else { node }
@@ -25,7 +25,8 @@ impl Maker<'_> {
             _ if among(TESTS, name) => op(name, [self.operand(call, 0, &tested)?]),
             "select" => {
                 let x = self.operand(call, 1, want)?;
-                let (ty, is_whole) = (self.ty(x), call.has("scalar") || call.operands[0].head == "_" && self.one_in(5));
+                let (ty, is_whole) =
+                    (self.ty(x), call.has("scalar") || call.operands[0].head == "_" && self.rng.one_in(5));
                 let test = if is_whole { Type::scalar(Dtype::Bool) } else { ty.with_dtype(Dtype::Bool) };
                 op(name, [self.fitting(call, 0, test)?, x, self.fitting(call, 2, ty)?])
             }
@@ -33,7 +34,7 @@ impl Maker<'_> {
                 let x = self.operand(call, 1, want)?;
                 let mut bound = |index: usize, range| {
                     let is_whole =
-                        call.operands.get(index).is_none_or(|sketch| sketch.operands.is_none()) && self.one_in(3);
+                        call.operands.get(index).is_none_or(|sketch| sketch.operands.is_none()) && self.rng.one_in(3);
                     let ty = if is_whole { Type::scalar(self.ty(x).dtype) } else { self.ty(x) };
                     self.operand(call, index, &Want { range, ..Want::firm(ty) })
                 };

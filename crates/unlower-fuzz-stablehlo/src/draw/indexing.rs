@@ -1,18 +1,18 @@
 //! `gather` and `scatter`, and indices.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, signed};
 use unlower_fuzz_graph::Node;
 
 use super::{Call, Maker};
 use crate::dialect::indexing::Indexing;
 use crate::dialect::ops::op;
 use crate::dialect::region::Region;
-use crate::dialect::types::{DTYPES, Type, is_integer, signed};
+use crate::dialect::types::{DTYPES, Type, is_integer};
 
 impl Maker<'_> {
     pub(super) fn index_dtype(&mut self) -> Dtype {
         let any = self.rng.choice(DTYPES.into_iter().filter(|&dtype| is_integer(dtype)).collect::<Vec<_>>());
-        any.filter(|_| self.one_in(3)).unwrap_or(Dtype::I32)
+        any.filter(|_| self.rng.one_in(3)).unwrap_or(Dtype::I32)
     }
 
     /// Up to `last`; if it may be wild, perhaps outside.
@@ -36,16 +36,16 @@ impl Maker<'_> {
         };
         for (axis, size) in sizes.iter_mut().enumerate().filter(|(_, size)| **size > 0) {
             let is_indexed = numbers.indexed.contains(&axis);
-            if !is_indexed && !is_plain && self.one_in(3) {
+            if !is_indexed && !is_plain && self.rng.one_in(3) {
                 let place = self.rng.usize(..=batch.len());
                 numbers.index_batching.iter_mut().for_each(|other| *other += usize::from(*other >= place));
                 batch.insert(place, std::mem::replace(size, 1));
                 numbers.batching.push(axis);
                 numbers.index_batching.push(place);
-            } else if if is_indexed { is_plain || self.rng.bool() } else { !is_plain && self.one_in(8) } {
+            } else if if is_indexed { is_plain || self.rng.bool() } else { !is_plain && self.rng.one_in(8) } {
                 numbers.dropped.push(axis);
                 *size = 1;
-            } else if is_indexed || !is_plain && self.one_in(3) {
+            } else if is_indexed || !is_plain && self.rng.one_in(3) {
                 *size = self.rng.usize(1..=*size);
             }
         }
@@ -53,7 +53,7 @@ impl Maker<'_> {
         (numbers.vector_axis, numbers.window) = (batch.len(), (batch.len()..batch.len() + kept).collect());
         if !is_plain {
             self.rng.shuffle(&mut numbers.indexed);
-            numbers.window = self.permutation(batch.len() + kept).split_off(batch.len());
+            numbers.window = self.rng.permutation(batch.len() + kept).split_off(batch.len());
             numbers.window.sort_unstable();
             numbers.vector_axis = self.rng.usize(..=batch.len()).max(if self.rng.bool() { batch.len() } else { 0 });
         }
@@ -68,7 +68,7 @@ impl Maker<'_> {
         let (x, ty) = self.first(call)?;
         let is_plain = call.has("plain") || self.rng.bool();
         let (numbers, sizes, shape) = self.numbers(&ty, is_plain);
-        let (dtype, is_wild, is_counting) = (self.index_dtype(), self.one_in(5), self.one_in(3));
+        let (dtype, is_wild, is_counting) = (self.index_dtype(), self.rng.one_in(5), self.rng.one_in(3));
         let (stride, parts) = (numbers.vector_stride(&shape), numbers.indexed.len());
         let array = Array::from_integers(dtype, &shape, |at| {
             let axis = numbers.indexed[at / stride % parts];

@@ -1,11 +1,11 @@
 //! Shapes, inputs and constants.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, signed};
 use unlower_fuzz_graph::{Origin, ValueId, data};
 
 use super::{Maker, Want};
 use crate::dialect::ops::{ANY, op};
-use crate::dialect::types::{Type, signed};
+use crate::dialect::types::Type;
 
 const MOST_LEAF_ELEMENTS: usize = 2048;
 /// Around the widths of vectors, and the sizes at which reductions are split.
@@ -25,7 +25,7 @@ impl Maker<'_> {
 
     /// Equal extents let a wrong choice of axes go unnoticed until it gives wrong values.
     pub(super) fn shape(&mut self, rank: usize) -> Vec<usize> {
-        let (common, is_cubic, mut room) = (self.rng.usize(2..=4), self.one_in(4), MOST_LEAF_ELEMENTS);
+        let (common, is_cubic, mut room) = (self.rng.usize(2..=4), self.rng.one_in(4), MOST_LEAF_ELEMENTS);
         let mut extent = |_| {
             let size = if is_cubic { common } else { self.extent() }.min(room);
             room /= size.max(1);
@@ -80,7 +80,7 @@ impl Maker<'_> {
                 let notable = NOTABLE_NUMBERS
                     .iter()
                     .filter(|number| want.range == ANY || (want.range.0..=want.range.1).contains(number));
-                let notable = self.rng.choice(notable.collect::<Vec<_>>()).filter(|_| !self.one_in(3));
+                let notable = self.rng.choice(notable.collect::<Vec<_>>()).filter(|_| !self.rng.one_in(3));
                 let drawn = self.elements(&want.with_shape([]));
                 self.splat(notable.map_or(drawn, |&number| scalar(want.ty.dtype, number)), &want.ty)?
             }

@@ -11,7 +11,7 @@ mod sketch;
 
 use std::collections::BTreeMap;
 
-use unlower_fuzz_core::{Dtype, Rng};
+use unlower_fuzz_core::{Draw, Dtype, Rng};
 use unlower_fuzz_graph::{Graph, Node, ValueId};
 
 pub use self::movement::{per_axis, reshape};
@@ -226,20 +226,10 @@ impl<'a> Maker<'a> {
         self.slips > 0.0 && self.rng.f64() < self.slips
     }
 
-    fn one_in(&mut self, times: usize) -> bool {
-        self.rng.usize(..times) == 0
-    }
-
-    fn permutation(&mut self, rank: usize) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..rank).collect();
-        self.rng.shuffle(&mut order);
-        order
-    }
-
     /// In order; at least one, if there is any.
     fn some_axes(&mut self, rank: usize) -> Vec<usize> {
         let surely = self.rng.choice(0..rank);
-        (0..rank).filter(|&axis| Some(axis) == surely || self.one_in(3)).collect()
+        (0..rank).filter(|&axis| Some(axis) == surely || self.rng.one_in(3)).collect()
     }
 }
 

@@ -1,12 +1,12 @@
 //! Ops that move elements. Each can be drawn from its operand, or backwards from the shape that it must give.
 
-use unlower_fuzz_core::{Array, Dtype, dtype_name};
+use unlower_fuzz_core::{Array, Draw, Dtype, dtype_name, signed};
 use unlower_fuzz_graph::{Node, ValueId};
 
 use super::{Call, Maker};
 use crate::dialect::infer::{PAD_FIELDS, SLICE_FIELDS};
 use crate::dialect::ops::op;
-use crate::dialect::types::{Fields, Type, signed};
+use crate::dialect::types::{Fields, Type};
 
 /// `rows` has an entry of each field for each axis.
 pub fn per_axis(node: Node, fields: [&str; 3], rows: &[[i64; 3]]) -> Node {
@@ -41,8 +41,8 @@ impl Maker<'_> {
                 let mut sizes: Vec<usize> =
                     shape.iter().map(|&size| if size == 1 { self.extent() } else { size }).collect();
                 sizes.extend((0..self.rng.usize(usize::from(rank < 4)..=2)).map(|_| self.extent().min(8)));
-                let mut places = self.permutation(sizes.len());
-                if !self.one_in(6) {
+                let mut places = self.rng.permutation(sizes.len());
+                if !self.rng.one_in(6) {
                     places[..rank].sort_unstable();
                 }
                 broadcast(x, &places[..rank], &ty.with_shape(sizes).sizes(&inverse(&places))?)
@@ -59,7 +59,7 @@ impl Maker<'_> {
             }
             "pad" => {
                 let axes = if call.has("inner") { (1..rank.saturating_sub(1)).collect() } else { self.some_axes(rank) };
-                let (least, gaps) = (if self.one_in(3) { -2 } else { 0 }, if self.one_in(3) { 2 } else { 0 });
+                let (least, gaps) = (if self.rng.one_in(3) { -2 } else { 0 }, if self.rng.one_in(3) { 2 } else { 0 });
                 let mut row = |axis: usize| match axes.contains(&axis) {
                     true => [self.rng.i64(least..=2), self.rng.i64(least..=3), self.rng.i64(0..=gaps)],
                     false => [0; 3],
@@ -102,12 +102,12 @@ impl Maker<'_> {
                     if call.has("last") { axis + 1 == rank } else { !call.has("scalar") && self.rng.bool() }
                 };
                 let places: Vec<usize> = (0..rank).filter(is_kept).collect();
-                let sizes = places.iter().map(|&axis| if self.one_in(6) { 1 } else { shape[axis] }).collect();
+                let sizes = places.iter().map(|&axis| if self.rng.one_in(6) { 1 } else { shape[axis] }).collect();
                 broadcast(source(self, sizes)?, &places, shape)
             }
             "slice" | "dynamic_slice" => {
                 let axes = self.some_axes(rank);
-                let stride = if name == "slice" && self.one_in(4) { 2 } else { 1 };
+                let stride = if name == "slice" && self.rng.one_in(4) { 2 } else { 1 };
                 let mut row = |axis: usize| {
                     let (start, stride) = if axes.contains(&axis) { (self.rng.i64(0..=2), stride) } else { (0, 1) };
                     [start, start + stride * shape[axis] as i64, stride]
@@ -239,14 +239,14 @@ impl Maker<'_> {
         if !is_cut || size == 0 {
             return [0, size, 1];
         }
-        let start = if self.one_in(3) { 0 } else { self.rng.i64(0..size) };
-        let limit = if self.one_in(4) { size } else { self.rng.i64(start + i64::from(!self.is_edgy)..=size) };
-        [start, limit, if self.one_in(4) { self.rng.i64(2..=3) } else { 1 }]
+        let start = if self.rng.one_in(3) { 0 } else { self.rng.i64(0..size) };
+        let limit = if self.rng.one_in(4) { size } else { self.rng.i64(start + i64::from(!self.is_edgy)..=size) };
+        [start, limit, if self.rng.one_in(4) { self.rng.i64(2..=3) } else { 1 }]
     }
 
     /// The sizes of a window in `shape`.
     fn window(&mut self, call: &Call<'_>, shape: &[usize]) -> Vec<usize> {
-        let (axes, least) = (self.some_axes(shape.len()), usize::from(!(self.is_edgy && self.one_in(8))));
+        let (axes, least) = (self.some_axes(shape.len()), usize::from(!(self.is_edgy && self.rng.one_in(8))));
         let mut size = |(axis, &length): (usize, &usize)| match call.has("counted") {
             true if axis == 0 => length.min(1),
             false if axes.contains(&axis) && !call.has("whole") => self.rng.usize(least.min(length)..=length),
@@ -258,8 +258,8 @@ impl Maker<'_> {
     /// Scalars. With the hint `counted`, the first is the counter of the loop around it.
     fn starts(&mut self, call: &Call<'_>, shape: &[usize], sizes: &[usize]) -> Vec<ValueId> {
         let counter = self.names.get("i").copied().filter(|_| call.has("counted"));
-        let (dtype, is_wild) = (counter.map_or(self.index_dtype(), |_| Dtype::I32), self.one_in(3));
-        let (is_stated, mut starts) = (call.has("stated") || counter.is_some() || self.one_in(3), Vec::new());
+        let (dtype, is_wild) = (counter.map_or(self.index_dtype(), |_| Dtype::I32), self.rng.one_in(3));
+        let (is_stated, mut starts) = (call.has("stated") || counter.is_some() || self.rng.one_in(3), Vec::new());
         for (&length, &size) in shape.iter().zip(sizes) {
             let start = self.index(dtype, length.saturating_sub(size), is_wild);
             let start = Array::from_integers(dtype, &[], |_| start);

@@ -1,6 +1,6 @@
 //! Reductions, sorts and batch normalisation.
 
-use unlower_fuzz_core::{Array, Dtype, dtype_name};
+use unlower_fuzz_core::{Array, Draw, Dtype, dtype_name, signed};
 use unlower_fuzz_graph::{Node, ValueId};
 
 use super::{Call, Maker, Want};
@@ -8,7 +8,7 @@ use crate::dialect::defined::identity;
 use crate::dialect::infer::pooled;
 use crate::dialect::ops::{POSITIVE, op};
 use crate::dialect::region::Region;
-use crate::dialect::types::{Type, kind, signed};
+use crate::dialect::types::{Type, kind};
 
 const BODIES: &str = "add multiply maximum minimum and or xor";
 
@@ -22,7 +22,7 @@ impl Maker<'_> {
         };
         let name = call.hint_among(BODIES).or(self.alternative(choices))?;
         let initial = identity(name, dtype)?;
-        let initial = if self.one_in(8) { self.graph.input(initial) } else { self.graph.constant(initial) };
+        let initial = if self.rng.one_in(8) { self.graph.input(initial) } else { self.graph.constant(initial) };
         Some((Region::binary(name), initial))
     }
 
@@ -73,7 +73,7 @@ impl Maker<'_> {
             "t = or(compare:plain:{better}(p0, p2), compare:plain:NE(p0, p0)); select(t, p0, p2); \
              select(or(t, and(compare:plain:EQ(p0, p2), compare:LT(p1, p3))), p1, p3)"
         );
-        let dtype = if self.one_in(4) { Dtype::I64 } else { Dtype::I32 };
+        let dtype = if self.rng.one_in(4) { Dtype::I64 } else { Dtype::I32 };
         let body = self.scalar_region(&text, &[ty.dtype, dtype, ty.dtype, dtype])?;
         let ramp = op("iota", []).with("iota_dimension", axis as i64).with("to", dtype_name(dtype));
         let indices = self.push(ramp.with("shape", signed(&ty.shape)))?.pop()?;
@@ -130,7 +130,7 @@ impl Maker<'_> {
         };
         let body = self.scalar_region(&body, &dtypes)?;
         let axis = if call.has("last") { last as i64 } else { self.rng.i64(-1..=last as i64) };
-        let is_stable = !self.one_in(3);
+        let is_stable = !self.rng.one_in(3);
         Some(Region::attach(&[body], op(call.name, operands).with("dimension", axis).with("is_stable", is_stable), &[]))
     }
 

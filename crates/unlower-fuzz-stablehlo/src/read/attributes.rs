@@ -1,12 +1,12 @@
 //! An op of StableHLO, MHLO, CHLO or HLO as a node, but for its operands and regions.
 
-use unlower_fuzz_core::dtype_name;
+use unlower_fuzz_core::{dtype_name, signed};
 use unlower_fuzz_graph::{Attribute, Node};
 use unlower_ir::{AttrId, Context, Module, OpId};
 
 use crate::dialect::infer::LAYOUT_FIELDS;
 use crate::dialect::ops::{among, names, op, without_defaults};
-use crate::dialect::types::{Fields, Type, signed};
+use crate::dialect::types::{Fields, Type};
 
 /// Others, such as precisions and shardings, do not change what an op means.
 const KEPT: &str = "comparison_direction compare_type exponent_bits mantissa_bits iota_dimension dimension dimensions \

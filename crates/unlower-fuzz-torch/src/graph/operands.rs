@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use unlower_fuzz_core::{Array, Dtype};
 use unlower_fuzz_graph::{Attribute, Graph, Node, Origin, ValueId};
 
-use crate::module::{element_text, float_text, is_uniform, tensor_text};
+use crate::module::{element_text, float_text, tensor_text};
 
 /// A setting of a graph: results are updated in place where nothing else sees them.
 pub const IN_PLACE: &str = "in_place";
@@ -61,7 +61,7 @@ impl<'a> Operands<'a> {
     }
 
     pub fn tensor(&self, operand: usize) -> Option<String> {
-        let is_inlined = |array: &&Array| self.graph.settings.contains_key(INLINE) && is_uniform(array);
+        let is_inlined = |array: &&Array| self.graph.settings.contains_key(INLINE) && array.is_uniform();
         if let Some(array) = self.constant(operand).filter(is_inlined) {
             return Some(tensor_text(array));
         }
@@ -91,17 +91,11 @@ impl<'a> Operands<'a> {
     }
 
     pub fn integer(&self, name: &str, default: i64) -> i64 {
-        match self.node.attributes.get(name) {
-            Some(Attribute::Integer(integer)) => *integer,
-            _ => default,
-        }
+        self.node.integer_attribute(name).unwrap_or(default)
     }
 
     pub fn list(&self, name: &str) -> Option<Vec<i64>> {
-        match self.node.attributes.get(name)? {
-            Attribute::Integers(integers) => Some(integers.clone()),
-            _ => None,
-        }
+        self.node.integers_attribute(name).map(Vec::from)
     }
 
     pub fn float(&self, name: &str, default: f32) -> String {
@@ -112,10 +106,7 @@ impl<'a> Operands<'a> {
     }
 
     pub fn text(&self, name: &str, default: &'a str) -> &'a str {
-        match self.node.attributes.get(name) {
-            Some(Attribute::Text(text)) => text,
-            _ => default,
-        }
+        self.node.text_attribute(name).unwrap_or(default)
     }
 
     /// An axis of the first operand, counted from the front.
@@ -126,7 +117,7 @@ impl<'a> Operands<'a> {
 
     /// What to add to a method's name: `_` if it may overwrite this operand.
     pub fn suffix(&self, operand: usize) -> &'static str {
-        let fits = |array: &Array| (array.dtype(), array.shape()) == (self.result(0).dtype(), self.result(0).shape());
+        let fits = |array: &Array| array.is_like(self.result(0));
         let is_wanted = self.graph.settings.contains_key(IN_PLACE) && self.array(operand).is_some_and(fits);
         if is_wanted && self.id(operand).is_some_and(|value| self.is_private(value)) { "_" } else { "" }
     }
@@ -134,11 +125,10 @@ impl<'a> Operands<'a> {
     /// Whether only one use sees its memory.
     fn is_private(&self, value: ValueId) -> bool {
         let uses = self.graph.nodes.iter().flat_map(|node| node.inputs.iter().flatten()).chain(&self.graph.outputs);
-        let producer = self.graph.nodes.iter().find(|node| node.outputs.contains(&value));
         let is_own = |node: &Node| match node.op.as_str() {
             op if VIEWS.contains(&op) => node.inputs[0].is_some_and(|base| self.is_private(base)),
             op => FRESH.contains(&op),
         };
-        uses.filter(|&&used| used == value).count() == 1 && producer.is_some_and(is_own)
+        uses.filter(|&&used| used == value).count() == 1 && self.graph.producer_of(value).is_some_and(is_own)
     }
 }

@@ -106,7 +106,7 @@ impl Program for Translation {
     }
 
     fn features(&self) -> Features {
-        let is_ours = |feature: &String| !feature.starts_with("opset") && !feature.starts_with("setting");
+        let is_ours = |feature: &String| !feature.starts_with("setting");
         self.graph.features().into_iter().filter(is_ours).chain(setting_features(&self.graph.settings)).collect()
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use unlower_fuzz_core::{Array, Dtype, FloatKind, Program};
+use unlower_fuzz_core::{Array, BF16, Dtype, F16, Program};
 
 use super::call::Call;
 use super::value::Value;
@@ -40,7 +40,7 @@ pub fn plainer(call: &Call) -> Vec<Call> {
 fn plainer_dtypes(dtype: Option<Dtype>) -> &'static [Dtype] {
     match dtype {
         None | Some(Dtype::F32) => &[],
-        Some(Dtype::Float(FloatKind::BF16)) => &[Dtype::F32, Dtype::Float(FloatKind::F16)],
+        Some(BF16) => &[Dtype::F32, F16],
         Some(Dtype::Float(_) | Dtype::I64) => &[Dtype::F32],
         Some(Dtype::I32) => &[Dtype::F32, Dtype::I64],
         Some(_) => &[Dtype::F32, Dtype::I64, Dtype::I32],

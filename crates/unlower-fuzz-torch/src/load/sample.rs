@@ -89,11 +89,7 @@ impl Instance for Sample {
         Some(Box::new(Call { relatives: vec![self.plainest.clone()], ..Call::clone(&self.call) }))
     }
 
-    fn varied(&self, rng: &mut Rng) -> Option<Box<dyn Program>> {
-        self.varied_in_turn(rng.u64(..), rng)
-    }
-
-    fn varied_in_turn(&self, turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
+    fn varied(&self, turn: u64, rng: &mut Rng) -> Option<Box<dyn Program>> {
         // Operators start at different kinds, so that a short campaign has them all.
         let start: u64 = self.call.operator.bytes().map(u64::from).sum();
         let first = TURNS[(turn.wrapping_add(start) % TURNS.len() as u64) as usize];

@@ -126,9 +126,7 @@ impl Value {
     /// For the ordering.
     pub fn argument(&self) -> Argument {
         match self {
-            Self::Input(array) | Self::Constant(array) => {
-                Argument::Tensor { dtype: dtype_name(array.dtype()).into(), shape: array.shape().into() }
-            }
+            Self::Input(array) | Self::Constant(array) => array.into(),
             Self::Like { dtype, shape } => Argument::Tensor { dtype: dtype.clone(), shape: shape.clone() },
             Self::List(parts) | Self::Tuple(parts) | Self::Slice(parts) => {
                 Argument::List(parts.iter().map(Self::argument).collect())

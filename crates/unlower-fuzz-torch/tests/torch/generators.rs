@@ -62,7 +62,7 @@ fn a_harvest_cannot_bring_code() {
         (line("torch.abs", "dim", json!({"list": [{"name": "os.getcwd()"}]})), "is not allowed"),
         (line("torch.abs", "dim", json!({"float": "print()"})), "invalid float"),
         (line("torch.abs", "dim", huge), "is not allowed"),
-        (json!({"format": "torch", "version": 2}), "its version is not 1"),
+        (json!({"format": "torch", "version": 2}), "its version is 2, which needs a newer unlower"),
     ];
     for (line, why) in cases {
         let (programs, notes) = load(&[line], 1);

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use unlower_fuzz_core::npy;
 use unlower_ir::FloatKind::{F16, F32, F64};
 use unlower_read::Files;
 
@@ -14,9 +15,6 @@ use super::output::{Releasing, numbered_name};
 use super::tensors::{Origin, Tensor};
 use crate::analysis::buffered;
 use crate::report::write_json;
-
-const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
-const ALIGNMENT: usize = 64;
 
 /// The tensors in a folder of NumPy files.
 #[derive(Serialize, JsonSchema)]
@@ -61,13 +59,8 @@ pub(super) fn write_all(tensors: &[Tensor], folder: &Path, inputs: &Files) -> io
 
 fn write(tensor: &Tensor, out: &mut impl Write) -> io::Result<()> {
     let stored = tensor.encoding.stored;
-    let (kind, bytes) = (kind(stored).unwrap_or('V'), stored.bytes());
-    let shape: String = tensor.shape.iter().map(|size| format!("{size},")).collect();
-    let header = format!("{{'descr': '<{kind}{bytes}', 'fortran_order': False, 'shape': ({shape})}}");
-    let before = MAGIC_AND_VERSION.len() + size_of::<u16>();
-    let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
-    out.write_all(MAGIC_AND_VERSION)?;
-    out.write_all(&(length as u16).to_le_bytes())?;
-    writeln!(out, "{header:0$}", length - 1)?;
+    let header = npy::header(kind(stored).unwrap_or('V'), stored.bytes(), &tensor.shape);
+    let too_deep = || io::Error::other(format!("{:?} has more axes than a NumPy file can state", tensor.name));
+    out.write_all(&header.ok_or_else(too_deep)?)?;
     tensor.write(out)
 }

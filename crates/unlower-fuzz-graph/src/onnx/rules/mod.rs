@@ -5,6 +5,7 @@
 mod attributes;
 mod indices;
 mod layers;
+mod norms;
 mod numbers;
 mod resize;
 mod shapes;
@@ -93,7 +94,7 @@ fn are_distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> bool {
 }
 
 pub(super) fn check(case: &Case<'_>) -> Verdict {
-    [attributes::check, shapes::check, indices::check, layers::check, windows::check, resize::check, numbers::check]
-        .iter()
-        .try_for_each(|rule| rule(case))
+    let forms = [attributes::check, shapes::check, indices::check, layers::check, windows::check, resize::check];
+    forms.iter().try_for_each(|rule| rule(case))?;
+    numbers::check(case).and_then(|()| norms::check(case))
 }

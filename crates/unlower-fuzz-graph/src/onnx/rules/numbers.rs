@@ -1,6 +1,6 @@
 //! Overflow, NaN, infinity and division.
 
-use unlower_fuzz_core::{Array, Dtype, FloatKind};
+use unlower_fuzz_core::{Array, Dtype};
 use unlower_tensor::Tensor;
 
 use super::super::evaluate::unchecked;
@@ -13,7 +13,6 @@ pub(super) fn check(case: &Case<'_>) -> Verdict {
     require(!case.tensors.iter().any(has_undefined), "an element is undefined")?;
     special_values(case)?;
     overflow(case)?;
-    squares(case)?;
     let numbers = |index| case.operand(index).into_iter().flat_map(Array::numbers);
     let dtype = case.result.dtype();
     match case.op() {
@@ -85,16 +84,6 @@ fn special_values(case: &Case<'_>) -> Verdict {
     // A fused op may or may not overflow on the way, and a pool's window may hold only padding.
     let may_overflow = has_infinity || op.starts_with("Reduce") || matches!(kind(op), "unary" | "binary");
     require(may_overflow || case.tensors.iter().flat_map(Tensor::numbers).all(f64::is_finite), "it gives infinity")
-}
-
-/// The specification does not say that a norm sums its squares in a wider type.
-fn squares(case: &Case<'_>) -> Verdict {
-    const LARGEST_HALF: f64 = 65504.0;
-    let op = case.op();
-    let sums_squares = op.ends_with("Normalization") || op.ends_with("LpPool") || matches!(op, "LRN" | "ReduceL2");
-    let halves = case.operand(0).filter(|data| sums_squares && data.dtype() == Dtype::Float(FloatKind::F16));
-    let sum: f64 = halves.into_iter().flat_map(Array::numbers).map(|number| number * number).sum();
-    require(sum <= LARGEST_HALF, "its squares may overflow on the way")
 }
 
 /// Whether integers wrap, saturate or round is left open, so the result must be that of the real numbers.

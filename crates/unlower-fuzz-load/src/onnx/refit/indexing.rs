@@ -1,16 +1,16 @@
 //! Operators that take indices or bounds.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng};
 use unlower_fuzz_graph::data::between;
 
 use super::{new_axes, new_axis};
 use crate::onnx::call::Call;
-use crate::onnx::draw::{self, either_end, extent, one_in, pick, positions};
+use crate::onnx::draw::{self, either_end, extent, positions};
 
 pub(super) fn range(call: &mut Call, _: &[usize], rng: &mut Rng) -> Option<()> {
     let dtype = call.array(0)?.dtype();
     let unit = if dtype.is_float() { 0.25 } else { 1.0 };
-    let (start, step) = (rng.i32(-9..=9), pick(rng, &[1i32, 2, 3, 4, -1, -2, -3]));
+    let (start, step) = (rng.i32(-9..=9), rng.pick(&[1i32, 2, 3, 4, -1, -2, -3]));
     let limit = start + step.signum() * rng.i32(-2..=12);
     for (name, number) in [("start", start), ("limit", limit), ("delta", step)] {
         call.set_operand(name, Array::scalar(dtype, f64::from(number) * unit));
@@ -20,21 +20,21 @@ pub(super) fn range(call: &mut Call, _: &[usize], rng: &mut Rng) -> Option<()> {
 
 pub(super) fn slice(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let axes = new_axes(call, shape.len(), rng);
-    let has_steps = call.takes("steps") && !one_in(rng, 3);
+    let has_steps = call.takes("steps") && !rng.one_in(3);
     let [mut starts, mut ends, mut steps] = [const { Vec::new() }; 3];
     for axis in axes {
         let count = shape[axis];
-        let step = if has_steps { pick(rng, &[1, 1, 2, 3, 7, -1, -1, -2, -3]) } else { 1 };
+        let step = if has_steps { rng.pick(&[1, 1, 2, 3, 7, -1, -1, -2, -3]) } else { 1 };
         // Below the first element and above the last one.
-        let low = pick(rng, &[-(count as i64) - 1, -1000, i32::MIN.into(), i64::MIN]);
-        let high = pick(rng, &[count as i64, count as i64 + 1, i32::MAX.into(), i64::MAX]);
+        let low = rng.pick(&[-(count as i64) - 1, -1000, i32::MIN.into(), i64::MIN]);
+        let high = rng.pick(&[count as i64, count as i64 + 1, i32::MAX.into(), i64::MAX]);
         let mut bounds = [rng.usize(..=count), rng.usize(..=count)];
         bounds.sort_unstable();
         let mut bounds = [(bounds[0], low), (bounds[1], high)].map(|(position, beyond)| match position < count {
-            true if !one_in(rng, 3) => either_end(rng, position, count),
+            true if !rng.one_in(3) => either_end(rng, position, count),
             _ => beyond,
         });
-        if (step < 0) != one_in(rng, 12) {
+        if (step < 0) != rng.one_in(12) {
             bounds.reverse();
         }
         starts.push(bounds[0]);
@@ -64,7 +64,7 @@ fn set_indices(call: &mut Call, shape: &[usize], indices: &[(usize, usize)], rng
 
 pub(super) fn gather(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let count = shape[new_axis(call, shape.len(), rng)?];
-    let own = if one_in(rng, 12) { vec![0] } else { draw::shape(rng, 2) };
+    let own = if rng.one_in(12) { vec![0] } else { draw::shape(rng, 2) };
     let indices: Option<Vec<_>> = (0..own.iter().product()).map(|_| Some((rng.choice(0..count)?, count))).collect();
     set_indices(call, &own, &indices?, rng)
 }
@@ -111,12 +111,12 @@ pub(super) fn tuples(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<
 
 pub(super) fn one_hot(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     new_axis(call, shape.len() + 1, rng)?;
-    let (depth, beyond) = (extent(rng) as f64, f64::from(u8::from(one_in(rng, 3))));
+    let (depth, beyond) = (extent(rng) as f64, f64::from(u8::from(rng.one_in(3))));
     let low = if rng.bool() { 0.0 } else { -depth - beyond };
     let indices = between(rng, Dtype::I64, shape, low, depth - 1.0 + beyond);
     let dtype = call.array(0)?.dtype();
     call.set_operand("indices", Array::from_numbers(dtype, shape, |at| indices.number(at)));
-    call.set_operand("depth", Array::scalar(call.array(1)?.dtype(), depth).resized(pick(rng, &[&[][..], &[1]])));
+    call.set_operand("depth", Array::scalar(call.array(1)?.dtype(), depth).resized(rng.pick(&[&[][..], &[1]])));
     Some(())
 }
 
@@ -127,13 +127,13 @@ pub(super) fn top_k(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<(
 }
 
 pub(super) fn trilu(call: &mut Call, _: &[usize], rng: &mut Rng) -> Option<()> {
-    call.set_integer("k", pick(rng, &[0, 1, -1, 2, -2, 7, -7]));
+    call.set_integer("k", rng.pick(&[0, 1, -1, 2, -2, 7, -7]));
     Some(())
 }
 
 pub(super) fn compress(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     call.remove("axis");
-    let count = if one_in(rng, 3) { shape.iter().product() } else { shape[new_axis(call, shape.len(), rng)?] };
+    let count = if rng.one_in(3) { shape.iter().product() } else { shape[new_axis(call, shape.len(), rng)?] };
     // The condition may be shorter than the axis.
     let length = if rng.bool() { count } else { rng.usize(..=count) };
     call.resize(1, &[length], rng).filter(|()| !shape.is_empty())

@@ -1,15 +1,15 @@
 //! Contractions, norms and other layers with weights.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng};
 use unlower_fuzz_graph::data::between;
 
 use super::new_axis;
 use crate::onnx::call::Call;
-use crate::onnx::draw::{compatible, extent, extents, one_in, pick, positions, within};
+use crate::onnx::draw::{compatible, extent, extents, positions, within};
 
 pub(super) fn matmul(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let (&inner, batch) = (shape.last()?, &shape[..shape.len().saturating_sub(2)]);
-    let other = if one_in(rng, 4) { vec![inner] } else { [compatible(rng, batch), vec![inner, extent(rng)]].concat() };
+    let other = if rng.one_in(4) { vec![inner] } else { [compatible(rng, batch), vec![inner, extent(rng)]].concat() };
     // A zero point is a scalar, or has an element for each column of a matrix.
     call.resize(2, &[], rng);
     call.resize(3, if other.len() == 2 && rng.bool() { &other[1..] } else { &[] }, rng);
@@ -32,15 +32,15 @@ pub(super) fn gemm(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()
 pub(super) fn einsum(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     const LETTERS: [char; 4] = ['k', 'i', 'b', 'j'];
     let sizes: Vec<usize> = shape.iter().copied().chain(extents(rng, LETTERS.len())).collect();
-    let batch = one_in(rng, 4).then(|| extents(rng, 1));
+    let batch = rng.one_in(4).then(|| extents(rng, 1));
     let dots = if batch.is_some() { "..." } else { "" };
     let spelled = |term: &[usize]| format!("{dots}{}", term.iter().map(|&letter| LETTERS[letter]).collect::<String>());
-    call.operands = vec![call.operands[0].clone(); pick(rng, &[1, 2, 2, 3])];
+    call.operands = vec![call.operands[0].clone(); rng.pick(&[1, 2, 2, 3])];
     let mut terms = Vec::new();
     for operand in 0..call.operands.len() {
         let count = rng.usize(1..=3);
         let mut term = positions(rng, count, LETTERS.len());
-        if one_in(rng, 8) {
+        if rng.one_in(8) {
             term.push(term[0]);
         }
         let own: Vec<usize> = batch.iter().flatten().copied().chain(term.iter().map(|&letter| sizes[letter])).collect();
@@ -49,8 +49,8 @@ pub(super) fn einsum(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<
     }
     let mut kept = positions(rng, LETTERS.len(), LETTERS.len());
     kept.retain(|letter| terms.iter().any(|term| term.contains(letter)) && rng.bool());
-    let operands = terms.iter().map(|term| spelled(term)).collect::<Vec<_>>().join(pick(rng, &[",", ",", ", "]));
-    let result = if one_in(rng, 3) { String::new() } else { format!("->{}", spelled(&kept)) };
+    let operands = terms.iter().map(|term| spelled(term)).collect::<Vec<_>>().join(rng.pick(&[",", ",", ", "]));
+    let result = if rng.one_in(3) { String::new() } else { format!("->{}", spelled(&kept)) };
     call.set_or_remove("equation", Some(operands + &result));
     Some(())
 }
@@ -63,7 +63,7 @@ pub(super) fn channel_norm(call: &mut Call, shape: &[usize], rng: &mut Rng) -> O
 
 pub(super) fn layer_norm(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let normalised = &shape[new_axis(call, shape.len(), rng)?..];
-    let weights = if one_in(rng, 4) { within(rng, shape) } else { normalised.to_vec() };
+    let weights = if rng.one_in(4) { within(rng, shape) } else { normalised.to_vec() };
     call.resize(2, &weights, rng);
     call.resize(1, &weights, rng)
 }
@@ -75,13 +75,13 @@ pub(super) fn quantisation(call: &mut Call, shape: &[usize], rng: &mut Rng) -> O
     if rng.bool() {
         let axis = new_axis(call, shape.len(), rng)?;
         scales = vec![shape[axis]];
-        if call.takes("block_size") && one_in(rng, 4) {
+        if call.takes("block_size") && rng.one_in(4) {
             call.set_integer("block_size", 2);
             scales = shape.to_vec();
             scales[axis] = shape[axis].div_ceil(2);
         }
     }
-    let scale = Array::from_numbers(call.array(1)?.dtype(), &scales, |_| pick(rng, &[0.125, 0.5, 1.0, 2.0, 0.3]));
+    let scale = Array::from_numbers(call.array(1)?.dtype(), &scales, |_| rng.pick(&[0.125, 0.5, 1.0, 2.0, 0.3]));
     let name = call.operand_name(1);
     call.set_operand(name, scale);
     call.resize(2, &scales, rng);
@@ -105,9 +105,9 @@ pub(super) fn recurrence(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Opt
         "GRU" => 3,
         _ => 4,
     };
-    let direction = pick(rng, &["forward", "reverse", "bidirectional"]);
+    let direction = rng.pick(&["forward", "reverse", "bidirectional"]);
     let (ways, hidden, dtype) = (1 + usize::from(direction == "bidirectional"), extent(rng), call.array(0)?.dtype());
-    let is_batch_first = call.takes("layout") && one_in(rng, 4);
+    let is_batch_first = call.takes("layout") && rng.one_in(4);
     call.attributes.retain(|name, _| !name.starts_with("activation"));
     call.set_or_remove("direction", Some(direction));
     call.set_or_remove("layout", is_batch_first.then_some(1i64));
@@ -123,11 +123,11 @@ pub(super) fn recurrence(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Opt
         ("initial_c", 2, ordered(ways, batch, hidden)),
         ("P", 4, vec![ways, 3 * hidden]),
     ] {
-        if one_in(rng, one_in_so_many) {
+        if rng.one_in(one_in_so_many) {
             call.set_operand(name, between(rng, dtype, &shape, -1.0, 1.0));
         }
     }
-    if steps > 0 && one_in(rng, 4) {
+    if steps > 0 && rng.one_in(4) {
         call.set_operand("sequence_lens", between(rng, Dtype::I32, &[batch], 1.0, steps as f64));
     }
     (!shape.contains(&0)).then_some(())

@@ -5,10 +5,10 @@ mod layers;
 mod shaping;
 mod windows;
 
-use unlower_fuzz_core::Rng;
+use unlower_fuzz_core::{Draw, Rng};
 
 use super::call::Call;
-use super::draw::{compatible, either_end, extent, from_either_end, one_in, some_axes, within};
+use super::draw::{compatible, either_end, extent, from_either_end, some_axes, within};
 
 const BROADCASTING: [&str; 26] = [
     "Add",
@@ -125,9 +125,9 @@ fn axes(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
         let axis = rng.choice(0..shape.len())?;
         call.set_integer("axis", either_end(rng, axis, shape.len()));
     } else if call.takes("axes") {
-        let axes = if call.op.starts_with("Reduce") && one_in(rng, 6) { vec![] } else { some_axes(rng, shape.len()) };
+        let axes = if call.op.starts_with("Reduce") && rng.one_in(6) { vec![] } else { some_axes(rng, shape.len()) };
         call.set_list("axes", &from_either_end(rng, &axes, shape.len()));
-        if call.op.starts_with("Reduce") && one_in(rng, 6) {
+        if call.op.starts_with("Reduce") && rng.one_in(6) {
             call.remove("axes");
         }
     }

@@ -1,25 +1,25 @@
 //! Operators that rearrange a tensor.
 
-use unlower_fuzz_core::Rng;
+use unlower_fuzz_core::{Draw, Rng, signed};
 
 use super::{new_axes, new_axis};
 use crate::onnx::call::Call;
-use crate::onnx::draw::{self, compatible, extent, from_either_end, one_in, pick, positions, signed};
+use crate::onnx::draw::{self, compatible, extent, from_either_end, positions};
 
 pub(super) fn reshape(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let kept = rng.usize(..=shape.len());
     let (mut target, mut left) = (shape[..kept].to_vec(), shape[kept..].iter().product::<usize>());
-    while left != 1 || one_in(rng, 4) {
+    while left != 1 || rng.one_in(4) {
         let factor =
             if left == 0 { 0 } else { rng.choice((1..=left).filter(|&by| left % by == 0).collect::<Vec<_>>())? };
         target.push(factor);
         left = left.checked_div(factor).unwrap_or(1);
     }
-    if one_in(rng, 3) {
+    if rng.one_in(3) {
         rng.shuffle(&mut target);
     }
     let is_empty = shape.contains(&0);
-    let allows_zero = if is_empty { rng.bool() } else { one_in(rng, 5) };
+    let allows_zero = if is_empty { rng.bool() } else { rng.one_in(5) };
     let mut list = signed(&target);
     for (listed, &own) in list.iter_mut().zip(shape) {
         if !allows_zero && *listed == own as i64 && rng.bool() {
@@ -40,7 +40,7 @@ pub(super) fn expand(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<
 }
 
 pub(super) fn tile(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
-    let least = i64::from(!one_in(rng, 6));
+    let least = i64::from(!rng.one_in(6));
     call.set_list("repeats", &shape.iter().map(|_| rng.i64(least..=3)).collect::<Vec<_>>());
     Some(())
 }
@@ -49,7 +49,7 @@ pub(super) fn squeeze(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option
     let mut shape = shape.to_vec();
     let axes = draw::some_axes(rng, shape.len());
     axes.iter().for_each(|&axis| shape[axis] = 1);
-    match axes.is_empty() || one_in(rng, 4) {
+    match axes.is_empty() || rng.one_in(4) {
         true => call.remove("axes"),
         false => call.set_list("axes", &from_either_end(rng, &axes, shape.len())),
     }
@@ -66,7 +66,7 @@ pub(super) fn unsqueeze(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Opti
 pub(super) fn transpose(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let mut order: Vec<i64> = (0..shape.len() as i64).collect();
     rng.shuffle(&mut order);
-    call.set_or_remove("perm", (!order.is_empty() && !one_in(rng, 4)).then_some(order));
+    call.set_or_remove("perm", (!order.is_empty() && !rng.one_in(4)).then_some(order));
     Some(())
 }
 
@@ -77,7 +77,7 @@ pub(super) fn flatten(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option
 
 /// The size of a part, which now and then is empty.
 fn part(rng: &mut Rng) -> usize {
-    if one_in(rng, 8) { 0 } else { extent(rng) }
+    if rng.one_in(8) { 0 } else { extent(rng) }
 }
 
 pub(super) fn concat(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
@@ -109,11 +109,11 @@ pub(super) fn split(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<(
 }
 
 pub(super) fn pad(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
-    let mode = pick(rng, &["constant", "constant", "reflect", "edge", "wrap"]);
+    let mode = rng.pick(&["constant", "constant", "reflect", "edge", "wrap"]);
     call.set_or_remove("mode", (mode != "constant" || rng.bool()).then_some(mode));
     let axes = new_axes(call, shape.len(), rng);
     // The spec does not say whether other modes see what a negative pad removes.
-    let crops = mode == "constant" && one_in(rng, 3);
+    let crops = mode == "constant" && rng.one_in(3);
     let mut amount = |&axis: &usize| {
         let extent = shape[axis] as i64;
         let most = match mode {
@@ -122,7 +122,7 @@ pub(super) fn pad(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()>
             "edge" => 3 * extent.min(1),
             _ => extent,
         };
-        if one_in(rng, 3) { 0 } else { rng.i64(if crops { -extent / 2 } else { 0 }..=most.clamp(0, 3)) }
+        if rng.one_in(3) { 0 } else { rng.i64(if crops { -extent / 2 } else { 0 }..=most.clamp(0, 3)) }
     };
     call.set_list("pads", &axes.iter().chain(&axes).map(&mut amount).collect::<Vec<_>>());
     Some(())

@@ -1,11 +1,11 @@
 //! Operators that slide a window over a tensor, or sample it.
 
-use unlower_fuzz_core::{Array, Dtype, Rng};
+use unlower_fuzz_core::{Array, Draw, Dtype, Rng, signed};
 use unlower_fuzz_graph::data::between;
 
 use super::new_axes;
 use crate::onnx::call::Call;
-use crate::onnx::draw::{extents, one_in, pick, signed};
+use crate::onnx::draw::extents;
 
 struct Window {
     kernel: Vec<usize>,
@@ -28,12 +28,12 @@ fn new_window(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<Window>
     if rank > 3 || shape[1..].contains(&0) {
         return None;
     }
-    let kernel: Vec<usize> = (0..rank).map(|_| pick(rng, &[1, 2, 2, 3, 3, 4])).collect();
+    let kernel: Vec<usize> = (0..rank).map(|_| rng.pick(&[1, 2, 2, 3, 3, 4])).collect();
     let (strides, dilations) = (new_steps(call, "strides", rank, 3, rng), new_steps(call, "dilations", rank, 2, rng));
     let spans = kernel.iter().zip(dilations).map(|(extent, dilation)| (extent - 1) * dilation + 1).collect();
-    let auto_pad = pick(rng, &["", "", "", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]);
+    let auto_pad = rng.pick(&["", "", "", "NOTSET", "VALID", "SAME_UPPER", "SAME_LOWER"]);
     call.set_or_remove("auto_pad", (!auto_pad.is_empty()).then_some(auto_pad));
-    let has_pads = matches!(auto_pad, "" | "NOTSET") && !one_in(rng, 3);
+    let has_pads = matches!(auto_pad, "" | "NOTSET") && !rng.one_in(3);
     let pads: Vec<usize> = kernel.iter().chain(&kernel).map(|&extent| rng.usize(..extent)).collect();
     call.set_or_remove("pads", has_pads.then(|| signed(&pads)));
     call.set_list("kernel_shape", &signed(&kernel));
@@ -55,7 +55,7 @@ impl Window {
 
 pub(super) fn pool(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let window = new_window(call, shape, rng).filter(|window| !window.skips_elements())?;
-    call.set_or_remove("ceil_mode", one_in(rng, 3).then_some(1i64));
+    call.set_or_remove("ceil_mode", rng.one_in(3).then_some(1i64));
     call.set_or_remove("count_include_pad", rng.bool().then_some(1i64));
     call.resize(0, &window.room(shape, rng), rng)
 }
@@ -65,7 +65,7 @@ pub(super) fn convolution(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Op
     if rng.bool() {
         call.remove("kernel_shape");
     }
-    let (groups, taken, given) = (pick(rng, &[1, 1, 2, 3]), shape[1].min(3), rng.usize(1..=3));
+    let (groups, taken, given) = (rng.pick(&[1, 1, 2, 3]), shape[1].min(3), rng.usize(1..=3));
     call.set_or_remove("group", (groups > 1).then_some(groups as i64));
     let mut data = if call.op == "ConvTranspose" { shape.to_vec() } else { window.room(shape, rng) };
     data[1] = groups * taken;
@@ -73,7 +73,7 @@ pub(super) fn convolution(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Op
     call.resize(0, &data, rng)?;
     call.resize(1, &[&channels[..], &window.kernel].concat(), rng)?;
     if call.op == "ConvInteger" {
-        let zero_point = pick(rng, &[vec![], vec![groups * given]]);
+        let zero_point = rng.pick(&[vec![], vec![groups * given]]);
         call.resize(3, &zero_point, rng);
         return Some(());
     }
@@ -96,11 +96,11 @@ pub(super) fn resize(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<
     if shape.is_empty() || shape.contains(&0) {
         return None;
     }
-    let axes = if one_in(rng, 3) { new_axes(call, shape.len(), rng) } else { all_axes(call, shape.len()) };
+    let axes = if rng.one_in(3) { new_axes(call, shape.len(), rng) } else { all_axes(call, shape.len()) };
     // Most models resize only the axes after the batch and the channels.
-    let first = if shape.len() > 2 && !one_in(rng, 8) { 2 } else { 0 };
+    let first = if shape.len() > 2 && !rng.one_in(8) { 2 } else { 0 };
     let factors: &[f64] = if call.op == "Resize" { &[0.5, 0.75, 1.0, 1.25, 1.5, 2.0, 3.0] } else { &[1.0, 2.0, 3.0] };
-    let scales: Vec<f64> = axes.iter().map(|&axis| if axis < first { 1.0 } else { pick(rng, factors) }).collect();
+    let scales: Vec<f64> = axes.iter().map(|&axis| if axis < first { 1.0 } else { rng.pick(factors) }).collect();
     let sizes: Vec<i64> = axes.iter().zip(&scales).map(|(&axis, scale)| (shape[axis] as f64 * scale) as i64).collect();
     ["scales", "sizes", "roi"].iter().for_each(|name| call.remove(name));
     if call.takes("sizes") && rng.bool() {
@@ -113,7 +113,7 @@ pub(super) fn resize(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<
         let roi =
             Array::from_numbers(Dtype::F32, &[2 * axes.len()], |at| match (at / axes.len(), axes[at % axes.len()]) {
                 (side, axis) if axis < first => side as f64,
-                (side, _) => 0.75 * side as f64 + pick(rng, &[-0.125, 0.0, 0.25, 0.375]),
+                (side, _) => 0.75 * side as f64 + rng.pick(&[-0.125, 0.0, 0.25, 0.375]),
             });
         call.set_operand("roi", roi);
     }
@@ -134,7 +134,7 @@ pub(super) fn affine_grid(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Op
 pub(super) fn grid_sample(call: &mut Call, shape: &[usize], rng: &mut Rng) -> Option<()> {
     let rank = shape.len().checked_sub(2).filter(|rank| matches!(rank, 2 | 3) && !shape[1..].contains(&0))?;
     let grid = [&shape[..1], &extents(rng, rank), &[rank]].concat();
-    let reach = pick(rng, &[1.0, 1.5, 4.0]);
+    let reach = rng.pick(&[1.0, 1.5, 4.0]);
     call.set_operand("grid", between(rng, call.array(1)?.dtype(), &grid, -reach, reach));
     Some(())
 }

@@ -1,11 +1,11 @@
 //! Ops on each element.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, F16};
 use unlower_fuzz_graph::{Node, data};
 
 use super::Kind::{Any, Bool, Byte, Float, Integer, Number};
 use super::{Family, family};
-use crate::chance::{Chance, DTYPES, F16};
+use crate::chance::{Chance, DTYPES};
 use crate::onnx::step::{Step, cast};
 
 pub const FAMILIES: &[Family] = &[
@@ -58,8 +58,8 @@ fn activation(step: &mut Step) -> Option<Node> {
 }
 
 fn clip(step: &mut Step) -> Option<Node> {
-    let low = step.rng.one_of([-2.0, -1.0, -0.5, 0.0, 0.0, 0.25, 1.0]);
-    let high = low + step.rng.one_of([0.0, 0.5, 1.0, 2.0, 6.0]);
+    let low = step.rng.pick(&[-2.0, -1.0, -0.5, 0.0, 0.0, 0.25, 1.0]);
+    let high = low + step.rng.pick(&[0.0, 0.5, 1.0, 2.0, 6.0]);
     let low = step.rng.percent(80).then(|| step.scalar(low));
     let high = step.rng.percent(80).then(|| step.scalar(high));
     let mut inputs = vec![Some(step.x), low, high];
@@ -101,12 +101,12 @@ fn variadic(step: &mut Step) -> Option<Node> {
 fn shift(step: &mut Step) -> Option<Node> {
     let shape = step.broadcast_shape();
     let places = step.between(&shape, 0.0, 3.0);
-    Some(step.on(&[places]).with("direction", step.rng.one_of(["LEFT", "RIGHT"])))
+    Some(step.on(&[places]).with("direction", step.rng.pick(&["LEFT", "RIGHT"])))
 }
 
 fn power(step: &mut Step) -> Option<Node> {
-    let exponent = step.rng.one_of([2.0, 2.0, 3.0, 1.0, 0.0, 0.5, -1.0, -0.5, -2.0, 1.5, 4.0]);
-    let dtype = if step.rng.percent(15) { step.rng.one_of([Dtype::I32, Dtype::I64, Dtype::F32]) } else { step.dtype };
+    let exponent = step.rng.pick(&[2.0, 2.0, 3.0, 1.0, 0.0, 0.5, -1.0, -0.5, -2.0, 1.5, 4.0]);
+    let dtype = if step.rng.percent(15) { step.rng.pick(&[Dtype::I32, Dtype::I64, Dtype::F32]) } else { step.dtype };
     let shape = vec![1; step.rng.weighted(&[(6, 0), (2, 1), (1, step.rank + 1)])];
     let exponent = step.parameter(Array::from_numbers(dtype, &shape, |_| exponent));
     Some(step.on(&[exponent]))
@@ -130,7 +130,7 @@ fn select_by(step: &mut Step) -> Option<Node> {
 }
 
 fn target_type(step: &mut Step) -> Dtype {
-    let any = step.rng.one_of(DTYPES).1;
+    let any = step.rng.pick(&DTYPES).1;
     step.rng.weighted(&[(8, Dtype::F32), (2, Dtype::F64), (2, F16), (2, Dtype::I32), (2, Dtype::I64), (5, any)])
 }
 
@@ -146,7 +146,7 @@ fn convert_like(step: &mut Step) -> Option<Node> {
 
 /// Either way; for the whole tensor or along an axis.
 fn quantise(step: &mut Step) -> Option<Node> {
-    let byte = step.rng.one_of([Dtype::signed(8), Dtype::unsigned(8)]);
+    let byte = step.rng.pick(&[Dtype::signed(8), Dtype::unsigned(8)]);
     let (real, stored) = if step.dtype.is_float() { (step.dtype, byte) } else { (Dtype::F32, step.dtype) };
     let axis = step.axis().filter(|_| step.graph.version >= 13 && step.rng.percent(25));
     let shape: Vec<usize> = axis.iter().map(|axis| step.shape[axis.0]).collect();

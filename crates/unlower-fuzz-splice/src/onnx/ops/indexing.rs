@@ -1,6 +1,6 @@
 //! Ops that take or give indices, and reductions.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype};
 use unlower_fuzz_graph::{Node, ValueId};
 
 use super::Kind::{Any, Float, Integer, Number};
@@ -42,7 +42,7 @@ fn index_type(step: &mut Step) -> Dtype {
 fn gather(step: &mut Step) -> Option<Node> {
     let (axis, written) = step.axis()?;
     let (extent, dtype) = (step.shape[axis], index_type(step));
-    let shape = step.rng.one_of([&[][..], &[], &[1], &[2], &[extent], &[2, 2]]).to_vec();
+    let shape = step.rng.pick(&[&[][..], &[], &[1], &[2], &[extent], &[2, 2]]).to_vec();
     let indices = indices(step, dtype, &shape, |_| extent);
     Some(step.on(&[indices]).with("axis", written))
 }
@@ -96,7 +96,7 @@ fn reverse_sequence(step: &mut Step) -> Option<Node> {
 
 fn one_hot(step: &mut Step) -> Option<Node> {
     let depth = step.graph.constant(Array::scalar(Dtype::I64, step.rng.u8(2..=5).into()));
-    let off_and_on = step.rng.one_of([[0.0, 1.0], [-1.0, 2.0]]);
+    let off_and_on = step.rng.pick(&[[0.0, 1.0], [-1.0, 2.0]]);
     let values = step.graph.constant(Array::from_numbers(Dtype::F32, &[2], |place| off_and_on[place]));
     let node = step.on(&[depth, values]);
     (step.graph.version >= 11).then(|| step.maybe(node, "axis", [0, -1]))

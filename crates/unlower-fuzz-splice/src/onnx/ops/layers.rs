@@ -1,6 +1,6 @@
 //! Products, normalisations and recurrent layers.
 
-use unlower_fuzz_core::Array;
+use unlower_fuzz_core::{Array, Draw};
 use unlower_fuzz_graph::{Node, ValueId, data};
 
 use super::Kind::{Byte, Float, Number};
@@ -59,7 +59,7 @@ fn general_product(step: &mut Step) -> Option<Node> {
     let mut operands = vec![step.weights(&if turns_b { [columns, inner] } else { [inner, columns] })];
     if step.graph.version < 11 || step.rng.percent(65) {
         let shapes = [&[columns][..], &[columns], &[1, columns], &[rows, 1], &[rows, columns], &[]];
-        let shape = step.rng.one_of(shapes);
+        let shape = step.rng.pick(&shapes);
         operands.push(step.weights(shape));
     }
     let flags = [("transA", turns_a), ("transB", turns_b)].into_iter().filter(|flag| flag.1);
@@ -123,13 +123,13 @@ fn length_norm(step: &mut Step) -> Option<Node> {
 }
 
 fn response_norm(step: &mut Step) -> Option<Node> {
-    let node = step.alone().with("size", step.rng.one_of([1, 3, 5]));
+    let node = step.alone().with("size", step.rng.pick(&[1, 3, 5]));
     Some(["alpha", "beta", "bias"].into_iter().fold(node, |node, name| step.maybe(node, name, [0.5, 1.0f32])))
 }
 
 fn recurrent(step: &mut Step) -> Option<Node> {
     (step.shape[0] <= 3).then_some(())?;
-    let (hidden, direction) = (step.rng.usize(1..=3), step.rng.one_of(["forward", "reverse", "bidirectional"]));
+    let (hidden, direction) = (step.rng.usize(1..=3), step.rng.pick(&["forward", "reverse", "bidirectional"]));
     let gates = match step.op {
         "RNN" => hidden,
         "GRU" => 3 * hidden,

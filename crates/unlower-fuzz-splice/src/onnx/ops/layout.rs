@@ -1,13 +1,13 @@
 //! Ops that move elements, or look at shapes.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, signed};
 use unlower_fuzz_graph::Node;
 
 use super::Kind::{Any, Number};
 use super::elementwise::unary;
 use super::{Family, family};
 use crate::chance::Chance;
-use crate::onnx::step::{Step, signed};
+use crate::onnx::step::Step;
 
 pub const FAMILIES: &[Family] = &[
     family(22, Any, 0..=6, "Reshape", reshape),
@@ -136,8 +136,8 @@ fn slice(step: &mut Step) -> Option<Node> {
         let stride = if step.graph.version < 10 { 1 } else { step.rng.weighted(&[(12, 1), (3, 2), (3, -1), (1, -2)]) };
         let (start, end) = if stride > 0 { (first, last + 1) } else { (last, first - 1) };
         let mut spell = |index: i64| match index {
-            -1 => step.rng.one_of([-extent - 1, i64::MIN, -i64::MAX]),
-            _ if index == extent => step.rng.one_of([extent, extent + 3, i32::MAX.into(), i64::MAX]),
+            -1 => step.rng.pick(&[-extent - 1, i64::MIN, -i64::MAX]),
+            _ if index == extent => step.rng.pick(&[extent, extent + 3, i32::MAX.into(), i64::MAX]),
             _ => index - if step.rng.percent(25) { extent } else { 0 },
         };
         starts.push(spell(start));
@@ -162,7 +162,7 @@ fn pad(step: &mut Step) -> Option<Node> {
     };
     let pads: Vec<i64> = axes.iter().chain(&axes).map(&mut amount).collect();
     let mut node = step.on_lists(&[&pads]);
-    let fill = step.rng.one_of([0.0, 0.0, 1.0, -1.5]);
+    let fill = step.rng.pick(&[0.0, 0.0, 1.0, -1.5]);
     let fill = (mode == "constant" && step.rng.bool()).then(|| step.scalar(fill));
     if has_axes {
         let axes = Array::list(&step.all_spelled(&axes, step.rank));

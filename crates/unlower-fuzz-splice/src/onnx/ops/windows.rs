@@ -1,6 +1,6 @@
 //! Convolutions, pools and resizing.
 
-use unlower_fuzz_core::{Array, Dtype};
+use unlower_fuzz_core::{Array, Draw, Dtype, signed};
 use unlower_fuzz_graph::Node;
 
 use super::Kind::{Byte, Float};
@@ -8,7 +8,7 @@ use super::elementwise::unary;
 use super::layers::{divisor_of, small_bytes};
 use super::{Family, family};
 use crate::chance::Chance;
-use crate::onnx::step::{Step, signed};
+use crate::onnx::step::Step;
 
 pub const FAMILIES: &[Family] = &[
     family(28, Float, 3..=5, "Conv", convolution),
@@ -35,7 +35,7 @@ fn windowed(step: &mut Step, mut node: Node, kernel: &[usize], may_dilate: bool)
             let ends = if step.rng.bool() { ends } else { starts.clone() };
             node = node.with("pads", signed(&[starts, ends].concat()));
         }
-        4 => return node.with("auto_pad", step.rng.one_of(["SAME_UPPER", "SAME_LOWER", "VALID"])),
+        4 => return node.with("auto_pad", step.rng.pick(&["SAME_UPPER", "SAME_LOWER", "VALID"])),
         _ => {}
     }
     if may_dilate && step.rng.percent(15) {
@@ -88,7 +88,7 @@ fn pool(step: &mut Step) -> Option<Node> {
 
 fn resize(step: &mut Step) -> Option<Node> {
     (step.graph.version >= 11).then_some(())?;
-    let mut scale = |axis: usize| match step.rng.one_of([1.0, 2.0, 2.0, 3.0, 0.5, 1.5]) {
+    let mut scale = |axis: usize| match step.rng.pick(&[1.0, 2.0, 2.0, 3.0, 0.5, 1.5]) {
         // Where a length is not whole, the scale that places the samples is in dispute.
         scale if axis < 2 || step.shape[axis] as f64 * scale % 1.0 != 0.0 => 1.0,
         scale => scale,

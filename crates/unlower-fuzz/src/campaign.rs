@@ -4,17 +4,20 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, mpsc};
+use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use unlower_fuzz_core::{Guidance, Setup, Source};
+use unlower_fuzz_core::Guidance;
 
+use crate::identity::Identity;
 use crate::judge::Judge;
 use crate::lane::{Lane, Trial, may_serve};
-use crate::ledger::{Ledger, Progress};
-use crate::store::{Identity, Store};
-use crate::summary::{Compiler, Summary};
+use crate::ledger::Ledger;
+use crate::noting::Noting;
+use crate::progress::Progress;
+use crate::store::Store;
+use crate::summary::Summary;
 use crate::target::Target;
 use crate::{Error, Event, Host, Options, Result};
 
@@ -34,69 +37,27 @@ fn round_of(pack: u64) -> Range<u64> {
     round
 }
 
-/// Keeps the notes, for the summary.
-struct Noting<'a> {
-    host: &'a dyn Host,
-    notes: Mutex<Vec<String>>,
-}
-
-impl Host for Noting<'_> {
-    fn source(&self, setup: &Setup<'_>) -> std::result::Result<Option<Box<dyn Source>>, String> {
-        self.host.source(setup)
-    }
-
-    fn diff(&self, before: &std::path::Path, after: &std::path::Path) -> Option<String> {
-        self.host.diff(before, after)
-    }
-
-    fn event(&self, event: Event<'_>) {
-        if let (Event::Note(note), Ok(mut notes)) = (&event, self.notes.lock()) {
-            notes.push((*note).into());
-        }
-        self.host.event(event);
-    }
-
-    fn is_interrupted(&self) -> bool {
-        self.host.is_interrupted()
-    }
-}
-
 /// Runs a campaign, or goes on with the one in `options.out`. An interruption after it has begun is no error.
 pub fn run(options: &Options, host: &dyn Host) -> Result<Summary> {
     for folder in options.known.iter().chain(&options.seeds).chain(&options.compiler_tests) {
         std::fs::read_dir(folder).map_err(|error| Error::Arguments(format!("{}: {error}", folder.display())))?;
     }
-    let host = &Noting { host, notes: Mutex::default() };
+    let host = &Noting::new(host);
     let target = Target::new(&options.target, options.python.as_deref(), options.dask.as_deref(), host)?;
     let adapters = target.adapters(|format| may_serve(options, format), host)?;
     let store = Store::create(&options.out)?;
     let earlier = store.identity()?;
     let seed = options.seed.or(earlier.as_ref().map(|earlier| earlier.seed)).unwrap_or(DEFAULT_SEED);
     let lanes = Lane::all(&target, &adapters, options, seed, host)?;
-    let notes = || host.notes.lock().map(|notes| notes.clone()).unwrap_or_default();
     let Some(first) = lanes.first() else {
-        let text = format!("{} has no tests of that stage and format\n{}", target.name, notes().join("\n"));
+        let text = format!("{} has no tests of that stage and format\n{}", target.name, host.notes().join("\n"));
         return Err(Error::Arguments(text.trim().into()));
     };
-    let identity = Identity {
-        target: target.compiler(first.adapter),
-        seed,
-        lanes: lanes.iter().map(|lane| (lane.name.clone(), lane.adapter.description.pack)).collect(),
-        is_unguided: options.is_unguided,
-        sources: [("--seeds", &options.seeds), ("--compiler-tests", &options.compiler_tests)]
-            .into_iter()
-            .filter_map(|(flag, folder)| folder.as_ref().map(|_| flag.into()))
-            .collect(),
-    };
-    if let Some(Identity { target: Compiler { name, version }, seed, lanes, sources, .. }) =
-        earlier.filter(|earlier| *earlier != identity)
-    {
-        let lanes: Vec<&str> = lanes.iter().map(|lane| &lane.0).chain(&sources).map(String::as_str).collect();
-        return Err(Error::Arguments(format!(
-            "{} holds another campaign ({name} {version}, seed {seed}, {}); repeat its options, or give a new folder",
-            options.out.display(),
-            lanes.join(", ")
-        )));
+    let identity = Identity::new(target.compiler(first.adapter), seed, &lanes, options);
+    if let Some(earlier) = earlier.filter(|earlier| *earlier != identity) {
+        let out = options.out.display();
+        let text = format!("{out} holds another campaign ({earlier}); repeat its options, or give a new folder");
+        return Err(Error::Arguments(text));
     }
     let team = || adapters.iter().map(|adapter| Judge::new(&target, adapter, host)).collect::<Vec<_>>();
     let mut judges = team();
@@ -105,7 +66,7 @@ pub fn run(options: &Options, host: &dyn Host) -> Result<Summary> {
         lane.check_health(&mut judges[lane.front_end])?;
     }
     store.set_fact("identity", &identity)?;
-    store.set_fact("limitations", &notes())?;
+    store.set_fact("limitations", &host.notes())?;
     store.commit()?;
 
     let mut guidance = vec![Guidance::default(); lanes.len()];

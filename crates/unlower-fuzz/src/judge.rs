@@ -66,8 +66,6 @@ pub(crate) struct Judge<'a> {
     library: Option<Worker<'a>>,
     /// How long a run may take.
     pub seconds: f64,
-    /// The last step that a reduction took.
-    pub smallest: Option<Model>,
 }
 
 impl<'a> Judge<'a> {
@@ -77,7 +75,6 @@ impl<'a> Judge<'a> {
             worker: Worker::new(target, &adapter.path, host),
             library: adapter.library.as_ref().map(|path| Worker::new(target, path, host)),
             seconds: adapter.description.seconds,
-            smallest: None,
         }
     }
 

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use crate::error::At;
 use crate::finding::Record;
-use crate::store::{Identity, Outcome, Ruling, Store};
+use crate::row::Outcome;
+use crate::store::{Ruling, Store};
 use crate::{DATABASE, Event, Host, RECORD, Result};
 
 /// From a folder of campaigns down to a finding's.
@@ -30,7 +31,7 @@ fn gather(folder: &Path, depth: usize, target: &str, rulings: &mut Vec<Ruling>) 
     } else if folder.join(DATABASE).exists() {
         // It also has the other faces of each bug.
         let store = Store::open(folder)?;
-        if store.identity()?.is_some_and(|Identity { target, .. }| is_target(&target.name)) {
+        if store.identity()?.is_some_and(|identity| is_target(&identity.target.name)) {
             rulings.extend(store.rulings()?.into_iter().filter(|ruling| ruling.outcome != Outcome::Unsupported));
         }
     } else if depth > 0 {

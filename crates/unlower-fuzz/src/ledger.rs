@@ -4,15 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use unlower_fuzz_core::{Experience, Guidance, Stage};
+use unlower_fuzz_core::{Guidance, Stage};
 
 use crate::cause::{Cause, Failure};
 use crate::error::At;
 use crate::finding::{Dossier, headline};
 use crate::judge::{Judge, Test, Verdict};
 use crate::lane::{Lane, Trial};
+use crate::row::{Outcome, Row};
 use crate::shrink::program_digest;
-use crate::store::{Outcome, Row, Ruling, Store};
+use crate::store::{Ruling, Store};
 use crate::summary::Summary;
 use crate::target::Target;
 use crate::triage::{Case, Effort, Triage};
@@ -22,34 +23,9 @@ const BETWEEN_COMMITS: Duration = Duration::from_secs(1);
 /// A disk that cannot take this much is full, as far as a compiler goes.
 const SPARE_BYTES: usize = 4 << 20;
 
-/// What a lane has done.
-#[derive(Default)]
-pub(crate) struct Progress {
-    /// The position after its last row.
-    pub next: u64,
-    /// Rows that its guidance has not learned from yet.
-    pending: Vec<Row>,
-}
-
-impl Progress {
-    /// Teaches `guidance` the rows before a position.
-    pub fn teach(&mut self, guidance: &mut Guidance, before: u64) {
-        for row in self.pending.drain(..self.pending.partition_point(|row| row.position < before)) {
-            let Row { recipes, features, passes, .. } = &row;
-            let has_passed = matches!(row.outcome, Outcome::Passed | Outcome::Undecided);
-            guidance.learn(&Experience { recipes, features, passes, has_passed, keepsake: row.keepsake.as_deref() });
-        }
-    }
-
-    pub fn add(&mut self, row: Row) {
-        self.next = row.position + 1;
-        self.pending.push(row);
-    }
-}
-
 pub(crate) struct Ledger<'a> {
     pub summary: Summary,
-    pub programs: HashSet<u64>,
+    programs: HashSet<u64>,
     store: Store,
     /// Those of `--known`, and then the campaign's own.
     rulings: Vec<Ruling>,

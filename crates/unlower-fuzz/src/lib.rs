@@ -2,28 +2,35 @@
 //!
 //! It knows no format. Programs come from the [`Host`]'s sources, and compilers run in the Python of `workers/`.
 
+mod blame;
 mod cache;
 mod campaign;
 mod cause;
+mod check;
 mod doctor;
 mod environment;
 mod error;
 mod finding;
 mod harvest;
+mod identity;
 mod judge;
 mod known;
 mod lane;
 mod ledger;
 mod machine;
+mod noting;
 mod options;
 mod pins;
 mod programs;
+mod progress;
 mod protocol;
 mod reduce;
 mod replay;
+mod row;
 mod scripts;
 mod shader;
 mod shrink;
+mod signature;
 mod store;
 mod subject;
 mod summary;
@@ -36,13 +43,14 @@ use std::path::Path;
 
 pub use campaign::{run, summary};
 pub use cause::{Kind, Scope};
+pub use check::Check;
 pub use doctor::{Cache, Doctor, EnvironmentState, FrontEnd, HarvestFile, TargetState, Tool, doctor};
 pub use environment::environment;
 pub use error::{Error, Result};
 pub use finding::{Exhibits, RECORD, record_schema};
 pub use harvest::{Harvest, harvest};
 pub use options::Options;
-pub use reduce::{Check, Reduction, reduce};
+pub use reduce::{Reduction, reduce};
 pub use replay::{Replay, Replayed, replay};
 pub use store::DATABASE;
 pub use subject::Subject;

@@ -33,7 +33,7 @@ pub(crate) fn answer(program: &Path, arguments: &[&str]) -> Option<String> {
 
 /// Once `is_wanted` says no, the child has the time of `grace` to end, and is then killed.
 pub(crate) fn wait(child: &mut Child, grace: Duration, mut is_wanted: impl FnMut() -> bool) -> io::Result<ExitStatus> {
-    let mut last_wanted = Instant::now();
+    let (start, mut last_wanted) = (Instant::now(), Instant::now());
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
@@ -42,7 +42,8 @@ pub(crate) fn wait(child: &mut Child, grace: Duration, mut is_wanted: impl FnMut
         } else if last_wanted.elapsed() >= grace {
             child.kill()?;
         }
-        thread::sleep(Duration::from_millis(20));
+        // A reduction waits for thousands of quick commands.
+        thread::sleep((start.elapsed() / 16).clamp(Duration::from_millis(1), Duration::from_millis(20)));
     }
 }
 

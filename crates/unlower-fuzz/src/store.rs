@@ -7,15 +7,18 @@ use std::time::Duration;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, params};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use unlower_fuzz_core::Features;
 
 use crate::cause::Cause;
 use crate::error::At;
-use crate::summary::{Compiler, Finding, SCHEMA, Summary};
+use crate::identity::Identity;
+use crate::row::{Outcome, Row};
+use crate::summary::{Finding, SCHEMA, Summary};
 use crate::{Error, Result};
 
 /// The database's name in a campaign's folder.
 pub const DATABASE: &str = "campaign.sqlite";
+/// Of a campaign's folder, as SQLite's `user_version`. It covers the tables and the JSON in them. Every later release
+/// must read this one, which `crates/unlower/tests/released` holds.
 const VERSION: u32 = 1;
 const TABLES: &str = "
     CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT NOT NULL);
@@ -25,48 +28,6 @@ const TABLES: &str = "
         ops TEXT NOT NULL, features TEXT NOT NULL, recipes TEXT NOT NULL, passes TEXT NOT NULL, keepsake BLOB);
     CREATE TABLE causes (number INTEGER PRIMARY KEY, lane TEXT NOT NULL, json TEXT NOT NULL);
     CREATE TABLE findings (number INTEGER PRIMARY KEY, json TEXT NOT NULL);";
-
-/// What must stay the same when a campaign is resumed.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Identity {
-    pub target: Compiler,
-    pub seed: u64,
-    /// Each stage and format, as `load/onnx`, with the size of its packs.
-    pub lanes: Vec<(String, usize)>,
-    pub is_unguided: bool,
-    /// The flags that name folders from which it draws. The folders may move.
-    #[serde(default)]
-    pub sources: Vec<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Outcome {
-    Passed,
-    Invalid,
-    Unsupported,
-    Undecided,
-    Unconfirmed,
-    Known,
-    Failed,
-}
-
-/// One test.
-pub(crate) struct Row {
-    pub lane: String,
-    /// Its index in its lane.
-    pub position: u64,
-    pub digest: u64,
-    pub is_repeat: bool,
-    pub outcome: Outcome,
-    pub detail: String,
-    pub finding: Option<String>,
-    pub ops: Vec<String>,
-    pub features: Features,
-    pub recipes: Vec<String>,
-    pub passes: Vec<String>,
-    pub keepsake: Option<Vec<u8>>,
-}
 
 /// What becomes of the failures that a cause explains.
 #[derive(Clone, Serialize, Deserialize)]
@@ -95,29 +56,39 @@ impl Store {
         if matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)) {
             return Err(Error::Arguments(format!("another campaign is running in {}", folder.display())));
         }
-        let store = Self { connection: Connection::open(path)?, _lock: Some(lock) };
+        let connection = Connection::open(path)?;
         // A commit waits for those who are reading.
-        store.connection.busy_timeout(Duration::from_secs(600))?;
-        store.connection.execute_batch("BEGIN")?;
+        connection.busy_timeout(Duration::from_secs(600))?;
+        let store = Self::begin(connection, Some(lock), folder)?;
         if store.version()? == 0 {
             store.connection.execute_batch(&format!("{TABLES} PRAGMA user_version = {VERSION};"))?;
         }
         Ok(store)
     }
 
-    /// To read, even while its campaign runs.
+    /// To read one state of it, even while its campaign runs. That campaign waits until this is dropped.
     pub fn open(folder: &Path) -> Result<Self> {
         let path = folder.join(DATABASE);
         fs::metadata(&path).at(&path)?;
         // Writable if it can be, so that SQLite can undo what a killed campaign left half written.
-        Ok(Self { connection: Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, _lock: None })
+        Self::begin(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?, None, folder)
     }
 
-    fn version(&self) -> Result<u32> {
-        match self.connection.pragma_query_value(None, "user_version", |row| row.get(0))? {
-            version @ ..=VERSION => Ok(version),
-            version => Err(Error::Storage(format!("the campaign has format {version}, which needs a newer unlower"))),
+    fn begin(connection: Connection, lock: Option<File>, folder: &Path) -> Result<Self> {
+        connection.execute_batch("BEGIN")?;
+        let store = Self { connection, _lock: lock };
+        match store.version()? {
+            ..=VERSION => Ok(store),
+            version => Err(Error::Storage(format!(
+                "the campaign in {} has format {version}, which needs a newer unlower",
+                folder.display()
+            ))),
         }
+    }
+
+    /// Zero until it has tables.
+    fn version(&self) -> Result<u32> {
+        Ok(self.connection.pragma_query_value(None, "user_version", |row| row.get(0))?)
     }
 
     pub fn commit(&self) -> Result<()> {
@@ -211,48 +182,5 @@ impl Store {
             visit(row);
         }
         Ok(summary)
-    }
-}
-
-impl Row {
-    /// Its finding must be in the summary already.
-    pub fn count_in(&self, summary: &mut Summary) {
-        if let Some(finding) = summary.findings.iter_mut().find(|finding| Some(&finding.id) == self.finding.as_ref()) {
-            // The row that made the finding has a detail.
-            finding.duplicates += u64::from(self.detail.is_empty());
-        }
-        if self.is_repeat {
-            summary.repeats += 1;
-            return;
-        }
-        summary.tests += 1;
-        *summary.stages.entry(self.lane.clone()).or_default() += 1;
-        *match self.outcome {
-            Outcome::Passed => &mut summary.passed,
-            Outcome::Invalid => &mut summary.invalid,
-            Outcome::Unsupported => &mut summary.unsupported,
-            Outcome::Undecided => &mut summary.undecided,
-            Outcome::Unconfirmed => &mut summary.unconfirmed,
-            Outcome::Known => &mut summary.known,
-            Outcome::Failed => &mut summary.failed,
-        } += 1;
-        self.passes.iter().for_each(|pass| *summary.passes_fired.entry(pass.clone()).or_default() += 1);
-        let ops: Features = self.ops.iter().cloned().collect();
-        if self.outcome != Outcome::Passed && ops.len() > 1 {
-            return;
-        }
-        let operators = summary.operators.entry(self.lane.rsplit('/').next().unwrap_or_default().into()).or_default();
-        for op in ops {
-            match self.outcome {
-                Outcome::Passed => operators.entry(op).or_default().passed += 1,
-                Outcome::Known | Outcome::Failed => operators.entry(op).or_default().failed += 1,
-                Outcome::Unsupported => {
-                    let support = operators.entry(op).or_default();
-                    support.unsupported += 1;
-                    support.reason.get_or_insert_with(|| self.detail.clone());
-                }
-                _ => {}
-            }
-        }
     }
 }

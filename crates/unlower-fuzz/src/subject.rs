@@ -8,19 +8,21 @@ use unlower_fuzz_core::{Expected, Fixed, Model, Program};
 use crate::error::At;
 use crate::finding::{Entry, Record, within};
 use crate::target::{Adapter, Target};
-use crate::{Error, Host, Result};
+use crate::{Error, Event, Host, Result};
 
 /// A finding, or a model of the user's.
 pub struct Subject {
     pub(crate) program: Box<dyn Program>,
     pub(crate) format: String,
     pub(crate) record: Option<Record>,
+    /// Whether it is a finding just as it is stored, which has no smaller forms.
+    is_fixed: bool,
 }
 
 impl Subject {
     /// `format` is that of the adapters which take it.
     pub fn model(program: Box<dyn Program>, format: &str) -> Self {
-        Self { program, format: format.into(), record: None }
+        Self { program, format: format.into(), record: None, is_fixed: false }
     }
 
     /// The finding in a folder, just as it is stored. `revive` may instead make a program that can be reduced, from
@@ -30,7 +32,7 @@ impl Subject {
         let read = |name: &str| within(folder, name).and_then(|path| fs::read(&path).at(&path));
         let keepsake = record.keepsake.as_deref().map(read).transpose()?;
         if let Some(program) = keepsake.and_then(|keepsake| revive(&record.format, &keepsake)) {
-            return Ok(Self { program, format: record.format.clone(), record: Some(record) });
+            return Ok(Self { program, format: record.format.clone(), record: Some(record), is_fixed: false });
         }
         let input = |entry: &Entry| Ok((entry.name.clone().unwrap_or_default(), entry.array(folder)?));
         let output =
@@ -44,7 +46,13 @@ impl Subject {
             features: record.cause.features.clone(),
             listing: record.listing.clone(),
         };
-        Ok(Self { program: Box::new(program), format: record.format.clone(), record: Some(record) })
+        Ok(Self { program: Box::new(program), format: record.format.clone(), record: Some(record), is_fixed: true })
+    }
+
+    pub(crate) fn note_if_fixed(&self, host: &dyn Host) {
+        if self.is_fixed {
+            host.event(Event::Note("this finding keeps no program that can be made smaller, so it is only run again"));
+        }
     }
 
     /// The target that is named, or else the finding's, and its adapter for this format.

@@ -17,7 +17,8 @@ pub(crate) struct Target {
     pub scripts: PathBuf,
     /// The scheduler on whose workers the adapters run.
     pub dask: Option<String>,
-    files: Vec<PathBuf>,
+    /// Its adapters, in the order of their names.
+    pub files: Vec<PathBuf>,
 }
 
 /// One front end.
@@ -74,11 +75,16 @@ impl Target {
         Ok(Self { name, python, scripts, dask: dask.map(Into::into), files })
     }
 
+    /// The format of one of our adapters. A user's has to be asked.
+    pub fn format_of<'a>(&self, adapter: &'a Path) -> Option<&'a str> {
+        named_parts(adapter).filter(|_| adapter.starts_with(&self.scripts)).map(|parts| parts.1)
+    }
+
     /// Those that work here. `may_serve` rules out ours by their format, unstarted.
     pub fn adapters(&self, may_serve: impl Fn(&str) -> bool, host: &dyn Host) -> Result<Vec<Adapter>> {
         let (mut adapters, mut troubles) = (Vec::new(), Vec::new());
         for path in &self.files {
-            let format = named_parts(path).filter(|_| path.starts_with(&self.scripts)).map(|parts| parts.1);
+            let format = self.format_of(path);
             if format.is_some_and(|format| !may_serve(format)) {
                 continue;
             }

@@ -1,11 +1,11 @@
-//! From a failure to its cause: confirm it, reduce it, and name the guilty pass.
+//! From a failure to its cause: confirm it, reduce it, and ask which pass is guilty.
 
 use std::ops::ControlFlow;
 
 use crate::cause::{Cause, Failure, Kind, Scope};
 use crate::judge::{Judge, Test, Verdict};
 use crate::protocol::{Dumps, Mode};
-use crate::shrink::shrink;
+use crate::shrink::{Stopped, shrink, smallest};
 use crate::{Event, Result};
 
 /// A hang must also outlast so many times the limit.
@@ -37,6 +37,12 @@ pub(crate) enum Triage {
     New(Box<Case>),
 }
 
+/// The first of the known causes that accounts for a failure.
+fn explanation(known: &[&Cause], test: &Test, failure: &Failure) -> Option<usize> {
+    let features = test.program.features();
+    known.iter().position(|cause| cause.explains(failure, &features))
+}
+
 impl Judge<'_> {
     /// How many candidates a reduction may try in vain.
     fn misses(&self, kind: Kind) -> usize {
@@ -61,12 +67,14 @@ impl Judge<'_> {
         })
     }
 
-    pub fn triage(&mut self, test: Test, failure: &Failure, known: &[&Cause], effort: Effort) -> Result<Triage> {
-        let explanation = |test: &Test, failure: &Failure| {
-            let features = test.program.features();
-            known.iter().position(|cause| cause.explains(failure, &features))
-        };
-        if let Some(cause) = explanation(&test, failure) {
+    pub fn triage(
+        &mut self,
+        test: Test,
+        failure: &Failure,
+        known: &[&Cause],
+        effort: Effort,
+    ) -> std::result::Result<Triage, Stopped> {
+        if let Some(cause) = explanation(known, &test, failure) {
             return Ok(Triage::Explained(cause));
         }
         let mode = Mode::new(failure.is_optimised());
@@ -93,22 +101,32 @@ impl Judge<'_> {
             {
                 return Ok(ControlFlow::Continue(false));
             }
-            self.smallest = Some(test.model.clone());
-            explained = explanation(test, failure);
+            explained = explanation(known, test, failure);
             Ok(if explained.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(true) })
         })?;
         if let Some(cause) = explained {
             return Ok(Triage::Explained(cause));
         }
-        if let Some(earlier) = earlier
-            && let Some(test) = steps.pop()
-        {
-            return self.triage(test, &earlier, known, effort);
-        }
+        let reached = smallest(&steps);
+        let triage = match earlier.and_then(|earlier| Some((earlier, steps.pop()?))) {
+            Some((earlier, test)) => self.triage(test, &earlier, known, effort),
+            None => self.conclude(steps, failure, known, effort).map_err(Stopped::from),
+        };
+        triage.map_err(|stopped| Stopped { smallest: stopped.smallest.or(reached), ..stopped })
+    }
+
+    /// From the smallest of a reduction's steps that holds up to a full verdict.
+    fn conclude(
+        &mut self,
+        mut steps: Vec<Test>,
+        failure: &Failure,
+        known: &[&Cause],
+        effort: Effort,
+    ) -> Result<Triage> {
         steps.drain(1.min(steps.len())..steps.len().saturating_sub(STEPS_TO_RETRACE).max(1));
         while let Some(test) = steps.pop() {
             let Some(failure) = self.confirmed(&test, failure)? else { continue };
-            if let Some(cause) = explanation(&test, &failure) {
+            if let Some(cause) = explanation(known, &test, &failure) {
                 return Ok(Triage::Explained(cause));
             }
             let is_sought = failure.scope == Scope::Optimised || effort.blames_always;
@@ -123,62 +141,5 @@ impl Judge<'_> {
             return Ok(Triage::New(Box::new(Case { test, failure, cause, dumps })));
         }
         Ok(Triage::Unconfirmed)
-    }
-
-    /// The last pass without which all is well. Earlier ones only prepare the ground for it.
-    fn guilty_pass(&mut self, test: &Test, failure: &Failure) -> Result<Option<String>> {
-        let description = self.description;
-        if !description.can_disable {
-            return Ok(failure.failed_pass.clone());
-        }
-        // A pass that throws or dies may not be on record.
-        let unrecorded = if failure.kind == Kind::WrongResult { &[][..] } else { &description.passes };
-        let mut suspects: Vec<&str> = Vec::new();
-
-        let all = failure.failed_pass.iter().chain(failure.fired.iter().rev());
-        for pass in all.chain(unrecorded.iter().rev()) {
-            if !suspects.contains(&pass.as_str()) {
-                suspects.push(pass);
-            }
-        }
-        if failure.failed_pass.is_some() {
-            // Where it stopped is the place to look, even if an earlier pass led it there.
-            suspects.truncate(1);
-        }
-        let Some(pass) = self.first_cure(test, failure, suspects)? else { return Ok(failure.failed_pass.clone()) };
-        let parts = description.abilities.get("parts").and_then(|parts| parts.get(&pass)?.as_array());
-        let part =
-            self.first_cure(test, failure, parts.into_iter().flatten().filter_map(|part| part.as_str()).collect())?;
-        Ok(part.or(Some(pass)))
-    }
-
-    fn is_cured(&mut self, test: &Test, failure: &Failure, disabled: &[&str]) -> Result<bool> {
-        let disabled = disabled.iter().map(|&pass| pass.into()).collect();
-        let mode = Mode { disabled, ..Mode::new(failure.is_optimised()) };
-        if self.try_once(test, &mode)?.is_some() {
-            return Ok(false);
-        }
-        // What reads stray memory may pass by luck.
-        self.worker.refresh();
-        Ok(self.try_once(test, &mode)?.is_none())
-    }
-
-    fn first_cure(&mut self, test: &Test, failure: &Failure, suspects: Vec<&str>) -> Result<Option<String>> {
-        // Each try that hangs takes long, so a hang is only bisected.
-        for &suspect in suspects.iter().filter(|_| failure.kind != Kind::Hang) {
-            if self.is_cured(test, failure, &[suspect])? {
-                return Ok(Some(suspect.into()));
-            }
-        }
-        // A pass may run twice under two names. Find the fewest from the first that must be off together.
-        if suspects.is_empty() || !self.is_cured(test, failure, &suspects)? {
-            return Ok(None);
-        }
-        let (mut too_few, mut enough) = (0, suspects.len());
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            *(if self.is_cured(test, failure, &suspects[..middle])? { &mut enough } else { &mut too_few }) = middle;
-        }
-        Ok(Some(suspects[too_few].into()))
     }
 }

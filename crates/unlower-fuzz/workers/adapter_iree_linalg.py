@@ -5,7 +5,7 @@ from iree_tools import iree_description, iree_lacks, iree_run, iree_run_pack, ir
 
 
 def describe() -> Description:
-    return iree_description("linalg", ["kernel"], reduction_steps=25)
+    return iree_description("linalg", ["kernel"])
 
 
 def with_signs(test: Test, outputs: list[Array]) -> list[Array]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from api import Array, Description, Test, Unsupported
-from openvino_passes import EXCUSES, SNIPPETS, is_refusal, run_openvino
+from openvino_passes import EXCUSES, SNIPPETS, VERSION, is_refusal, run_openvino
 from torch_models import exported, torch_inputs, torch_model, warm_up
 
 # `openvino_passes` turns telemetry off, so it comes first.
@@ -17,7 +17,7 @@ def describe() -> Description:
     choices = {"trace": ["fixed shapes", "open shapes"]} if hasattr(torch.jit, "trace") else {}
     return Description(
         "openvino",
-        ov.__version__.split("-")[0],
+        VERSION,
         "torch",
         ["load"],
         seconds=40,

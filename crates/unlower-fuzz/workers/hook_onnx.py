@@ -25,13 +25,13 @@ class Unfit(Exception):
     """A record cannot hold it."""
 
 
-def tensor_record(value: Any, most_elements: int = MOST_ELEMENTS) -> Record:
+def tensor_record(value: Any) -> Record:
     import onnx
 
     array = onnx.numpy_helper.to_array(value) if isinstance(value, onnx.TensorProto) else value
     if not isinstance(array, np.ndarray | np.generic) or array.dtype.kind in "OSUc" or array.dtype.names:
         raise Unfit
-    data = {"data": array.tobytes().hex()} if array.size <= most_elements else {}
+    data = {"data": array.tobytes().hex()} if array.size <= MOST_ELEMENTS else {}
     return {"dtype": array.dtype.name, "shape": list(array.shape)} | data
 
 

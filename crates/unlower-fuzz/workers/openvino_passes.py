@@ -81,7 +81,7 @@ def boasters() -> list[str]:
 
 @contextmanager
 def recording(test: Test) -> Iterator[None]:
-    """Adds the passes that change a model inside to `test.fired`. Read or convert a model in here."""
+    """Adds the passes that change a model inside to `test.fired`."""
     lines: list[str] = []
     try:
         with nullcontext() if zlib.crc32(test.model) % PROFILED else logging_into(lines):

@@ -88,9 +88,9 @@ class PassRecorder:
 
 
 @contextmanager
-def recording(test: Test, config: dict[str, Any] | None = None) -> Iterator[None]:
+def recording(test: Test) -> Iterator[None]:
     """The passes that run inside heed `test.disabled` and `test.watched`, and fill in the rest of `test`."""
-    with tvm.transform.PassContext(instruments=[PassRecorder(test)], config=config):
+    with tvm.transform.PassContext(instruments=[PassRecorder(test)]):
         yield
 
 

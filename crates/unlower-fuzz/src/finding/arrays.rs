@@ -4,14 +4,11 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use unlower_fuzz_core::{Array, Dtype, FloatKind, dtype_name, dtype_named};
+use unlower_fuzz_core::{Array, dtype_name, dtype_named, npy};
 
 use super::within;
 use crate::error::At;
 use crate::{Error, Result};
-
-const MAGIC_AND_VERSION: &[u8] = b"\x93NUMPY\x01\x00";
-const ALIGNMENT: usize = 64;
 
 /// An array in `finding.json`.
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -43,26 +40,11 @@ impl Entry {
     fn read(&self, folder: &Path, file: &str, dtype: &str) -> Result<Array> {
         let path = within(folder, file)?;
         let bytes = std::fs::read(&path).at(&path)?;
-        let array = || {
-            let (length, rest) = bytes.strip_prefix(MAGIC_AND_VERSION)?.split_first_chunk()?;
-            Array::from_bytes(dtype_named(dtype)?, &self.shape, rest.get(u16::from_le_bytes(*length).into()..)?)
-        };
-        array().ok_or_else(|| Error::Storage(format!("{} does not hold {dtype}{:?}", path.display(), self.shape)))
+        let array = dtype_named(dtype).and_then(|dtype| npy::decode(&bytes, dtype, &self.shape));
+        array.ok_or_else(|| Error::Storage(format!("{} does not hold {dtype}{:?}", path.display(), self.shape)))
     }
 }
 
-pub(crate) fn npy(array: &Array) -> Vec<u8> {
-    let kind = match array.dtype() {
-        Dtype::Bool => 'b',
-        Dtype::Int { is_signed: true, width: 8.. } => 'i',
-        Dtype::Float(FloatKind::F16 | FloatKind::F32 | FloatKind::F64) => 'f',
-        _ => 'u',
-    };
-    let (size, shape) = (array.dtype().width().div_ceil(8), array.shape().iter().map(|size| format!("{size},")));
-    let header =
-        format!("{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({})}}", shape.collect::<String>());
-    let before = MAGIC_AND_VERSION.len() + size_of::<u16>();
-    let length = (before + header.len() + 1).next_multiple_of(ALIGNMENT) - before;
-    let header = format!("{header:0$}\n", length - 1);
-    [MAGIC_AND_VERSION, &(length as u16).to_le_bytes(), header.as_bytes(), array.bytes()].concat()
+pub(crate) fn npy(array: &Array) -> Result<Vec<u8>> {
+    npy::encode(array).ok_or_else(|| Error::Storage("an array has more axes than a NumPy file can state".into()))
 }

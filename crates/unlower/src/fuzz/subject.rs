@@ -17,7 +17,11 @@ pub(crate) enum Purpose {
 }
 
 fn revived(format: &str, keepsake: &[u8]) -> Option<Box<dyn Program>> {
-    let graph = |dialect: &'static dyn Dialect| Some(Box::new(Graph::from_keepsake(dialect, keepsake)?) as _);
+    let graph = |dialect: &'static dyn Dialect| {
+        // Reduction takes every node to be valid, and the file may have been edited.
+        let mut graph = Graph::from_keepsake(dialect, keepsake)?;
+        graph.refresh().ok().map(|()| Box::new(graph) as _)
+    };
     match format {
         "onnx" => graph(&onnx::ONNX),
         "stablehlo" => graph(unlower_fuzz_stablehlo::DIALECT),
@@ -31,7 +35,7 @@ pub(crate) fn open(path: &Path, purpose: Purpose, seed: u64) -> Result<Subject, 
     let folder = if path.ends_with(RECORD) { path.parent().unwrap_or(path) } else { path };
     if folder.join(RECORD).exists() {
         return Ok(Subject::finding(folder, |format, keepsake| {
-            revived(format, keepsake).filter(|_| purpose == Purpose::Reduce)
+            (purpose == Purpose::Reduce).then(|| revived(format, keepsake))?
         })?);
     }
     let about = |error: Error| error.about(&path.to_string_lossy());

@@ -1,6 +1,7 @@
 //! Campaigns on real compilers.
 
 mod faults;
+mod released;
 mod targets;
 
 use std::ffi::OsStr;

@@ -1,6 +1,6 @@
 //! Arithmetic, memory traffic and parameters.
 
-use unlower_eval::{Recording, Step};
+use unlower_eval::Recording;
 use unlower_ir::Module;
 
 /// What one run of the module spends on something. `None` where that depends on a dynamic size, or is not known.
@@ -47,13 +47,13 @@ impl std::iter::Sum for Cost {
 pub(crate) struct Runs(Vec<(u64, bool)>);
 
 impl Runs {
-    pub fn new(steps: &[Step]) -> Self {
-        if steps.iter().all(|step| step.trips == Some(1)) {
+    pub fn of_steps(recording: &Recording) -> Self {
+        if recording.trips.is_empty() {
             return Self(Vec::new());
         }
-        let mut runs: Vec<(u64, bool)> = Vec::with_capacity(steps.len());
-        for step in steps {
-            let around = runs.get(step.parent as usize).map(|&outer| (outer, steps[step.parent as usize].trips));
+        let mut runs: Vec<(u64, bool)> = Vec::with_capacity(recording.steps.len());
+        for step in &recording.steps {
+            let around = runs.get(step.parent as usize).map(|&outer| (outer, recording.trips_of(step.parent)));
             runs.push(around.map_or((1, true), |((outer, is_known), trips)| {
                 (outer.saturating_mul(trips.unwrap_or(1)), is_known && trips.is_some())
             }));

@@ -69,7 +69,7 @@ impl Dataflow {
                 for (&operand, argument) in module.operands(op).iter().zip(module.arguments(block)) {
                     add(of_value(operand), of_value(argument), Crossing::None);
                 }
-                module.children(block).last().into_iter().for_each(|last| add(last.index(), own, Crossing::None));
+                module.last_child(block).into_iter().for_each(|last| add(last.index(), own, Crossing::None));
             }
             let is_buffer = |value: &&ValueId| matches!(module.context[module[**value].ty], Type::MemRef { .. });
             if let Some(&written) = module

@@ -76,7 +76,7 @@ impl Instances {
                 inferred: ty.map(|ty| (ty.dtype, ty.shape.iter().map(|&size| Some(size as u64)).collect())),
                 inner: Call(number),
                 cost: Cost::ZERO,
-                trips: step.trips,
+                trips: recording.trips_of(number),
                 membership: Membership::default(),
             };
             let instance = instances.entry((call, step.op)).or_insert(first);

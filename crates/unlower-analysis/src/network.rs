@@ -13,7 +13,7 @@ const MOST_NAMED: usize = 5;
 /// How much to work out.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Depth {
-    /// What a summary needs: [`Network::costs`] and [`Operator::ops`] stay empty.
+    /// What a summary needs: [`Network::costs`], [`Operator::ops`] and [`Operator::parts`] stay empty.
     Overview,
     /// All but [`Network::instances`].
     ByOp,
@@ -50,7 +50,7 @@ impl Network {
     }
 
     fn recorded(module: &Module, recording: &Recording, depth: Depth) -> Self {
-        let runs = Runs::new(&recording.steps);
+        let runs = Runs::of_steps(recording);
         let (operators, memberships, has_given_up) = operators::recognise(recording, &runs, depth);
         let flops = (0..)
             .zip(&recording.steps)

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use hashbrown::{HashMap, HashSet};
 use unlower_ir::{Module, OpId, ValueId};
 use unlower_tensor::{Error, Graph, NodeId, Result, Tensor, Tracer, Ty, ensure};
 
@@ -21,6 +22,8 @@ pub struct Recording {
     pub graph: Graph,
     /// In the order of execution.
     pub steps: Vec<Step>,
+    /// For each step that is a loop or a branch: how often the steps inside it run each time that it does, if that is known.
+    pub trips: HashMap<u32, Option<u64>>,
     /// What the entry points return.
     pub outputs: Vec<NodeId>,
     /// The kinds of op that are opaque in the graph, in the module's order.
@@ -29,6 +32,13 @@ pub struct Recording {
     pub failure: Option<Failure>,
     /// Whether the stand-in for dynamic sizes was used.
     pub has_dynamic_sizes: bool,
+}
+
+impl Recording {
+    /// How often the steps inside `step` run each time that it does. `None` if that is not known.
+    pub fn trips_of(&self, step: u32) -> Option<u64> {
+        self.trips.get(&step).copied().unwrap_or(Some(1))
+    }
 }
 
 /// One kind of op that could not be mapped.
@@ -65,7 +75,7 @@ pub fn entry_points(module: &Module) -> Vec<OpId> {
     }
     if found.len() > 1 {
         let symbols = SymbolTable::of(module);
-        let called: hashbrown::HashSet<OpId> = module.ops().filter_map(|op| symbols.callee(op)).collect();
+        let called: HashSet<OpId> = module.ops().filter_map(|op| symbols.callee(op)).collect();
         if found.iter().any(|function| !called.contains(function)) {
             found.retain(|function| !called.contains(function));
         }
@@ -92,9 +102,10 @@ pub fn record(module: &Module, functions: &[OpId], dynamic_size: usize) -> Recor
     }
     let mut unmapped: Vec<Unmapped> = site.unmapped.drain().map(|(_, unmapped)| unmapped).collect();
     unmapped.sort_by_key(|unmapped| unmapped.first);
-    let (steps, has_dynamic_sizes) = (std::mem::take(&mut site.steps), site.has_dynamic_sizes);
+    let (steps, trips) = (std::mem::take(&mut site.steps), std::mem::take(&mut site.trips));
+    let has_dynamic_sizes = site.has_dynamic_sizes;
     drop(site);
-    Recording { graph: tracer.into_graph(), steps, outputs, unmapped, failure, has_dynamic_sizes }
+    Recording { graph: tracer.into_graph(), steps, trips, outputs, unmapped, failure, has_dynamic_sizes }
 }
 
 /// Gives `output` the function's results, and then what its buffer arguments hold.

@@ -73,9 +73,5 @@ impl Interface {
 
 /// The last op of each block that does not branch on.
 pub fn exits(module: &Module, blocks: &[BlockId]) -> Vec<OpId> {
-    blocks
-        .iter()
-        .filter_map(|&block| module.children(block).last())
-        .filter(|&op| module.successors(op).is_empty())
-        .collect()
+    blocks.iter().filter_map(|&block| module.last_child(block)).filter(|&op| module.successors(op).is_empty()).collect()
 }

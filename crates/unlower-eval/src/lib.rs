@@ -10,6 +10,7 @@ mod entry;
 mod functions;
 mod item;
 mod memory;
+mod recipes;
 mod record;
 mod site;
 mod symbols;

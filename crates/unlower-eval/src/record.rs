@@ -1,20 +1,15 @@
 //! The part of the walk that only recording has: steps, and what stands in for an op that has no mapping.
 
-use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
-use hashbrown::HashMap;
-use smallvec::SmallVec;
-use unlower_ir::{AttrId, BlockId, DYNAMIC, OpId, Symbol, Type, TypeId, ValueId};
-use unlower_tensor::{Class, Dtype, Error, NodeId, Recipe, Result, Ty, Value};
+use unlower_ir::{DYNAMIC, OpId, Type, TypeId, ValueId};
+use unlower_tensor::{Class, Dtype, Error, NodeId, Result, Ty, Value};
 
 use crate::entry::Unmapped;
 use crate::item::Item;
 use crate::memory::Buffer;
 use crate::site::Rule;
 use crate::walk::{DEEPEST, Site};
-
-const MOST_RECIPES: usize = 1 << 14;
 
 /// One op as it was met while recording. An op of a function is met once for each call.
 #[derive(Clone, Debug)]
@@ -25,45 +20,12 @@ pub struct Step {
     pub parent: u32,
     /// The node of its first result.
     pub result: Option<NodeId>,
-    /// How often the steps inside it run each time that it does. `None` if that is not known.
-    pub trips: Option<u64>,
+
     /// Its own arithmetic, without that of the steps inside it.
     pub flops: u64,
     /// The size of its operands and results.
     pub bytes: u64,
 }
-
-#[derive(PartialEq, Eq)]
-pub(crate) struct Situation {
-    op: (Symbol, AttrId, AttrId),
-    result: TypeId,
-    /// For a region that only applies one op to its two arguments, as most reductions' do: that op, and the type of all three.
-    body: Option<((Symbol, AttrId, AttrId), TypeId)>,
-    operands: [Option<Operand>; 3],
-    is_in_loop: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Operand {
-    ty: *const Ty,
-    declared: TypeId,
-    /// The first operand that is the same node.
-    first_use: u8,
-    /// If it is uniform. It is left 0 unless the op has a body, whose starting value matters.
-    word: Option<u64>,
-}
-
-impl Hash for Situation {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let types = self.operands.iter().flatten().fold(0usize, |total, operand| {
-            total.rotate_left(21) ^ operand.ty.addr() ^ operand.word.unwrap_or(0) as usize
-        });
-        (self.op, self.result, types).hash(state);
-    }
-}
-
-/// Each with the op's bytes. `None` where the mapping depends on more than the situation.
-pub(crate) type Recipes = HashMap<Situation, Option<(Recipe, u64)>>;
 
 impl<'t> Site<'t> {
     /// Runs `work` as a new step, for the current op.
@@ -71,7 +33,7 @@ impl<'t> Site<'t> {
         let (outer, number) = (self.step, self.steps.len() as u32);
         self.charge_flops();
         let parent = if self.depth == 0 { number } else { outer };
-        self.steps.push(Step { op: self.op, parent, result: None, trips: Some(1), flops: 0, bytes: 0 });
+        self.steps.push(Step { op: self.op, parent, result: None, flops: 0, bytes: 0 });
         self.step = number;
         self.tracer.set_origin(number);
         let outcome = self.tracer.spend(1).and_then(|()| work(self));
@@ -81,6 +43,7 @@ impl<'t> Site<'t> {
         outcome
     }
 
+    #[inline]
     fn charge_flops(&mut self) {
         if let Some(step) = self.steps.get_mut(self.step as usize) {
             step.flops = step.flops.saturating_add(self.tracer.take_flops());
@@ -89,7 +52,9 @@ impl<'t> Site<'t> {
 
     /// Says how often the steps inside the current one run.
     pub fn set_trips(&mut self, trips: Option<u64>) {
-        self.steps.get_mut(self.step as usize).into_iter().for_each(|step| step.trips = trips);
+        if self.tracer.is_recording() {
+            self.trips.insert(self.step, trips);
+        }
     }
 
     /// An op that cannot be mapped costs only itself.
@@ -113,7 +78,7 @@ impl<'t> Site<'t> {
                 self.bind_all(module.results(op), results)?;
             }
         }
-        self.note_result(self.bytes());
+        self.note_result();
         Ok(())
     }
 
@@ -133,96 +98,14 @@ impl<'t> Site<'t> {
         bytes
     }
 
-    fn note_result(&mut self, bytes: u64) {
-        let step = &mut self.steps[self.step as usize];
+    /// Completes the step of an op whose results are bound, and gives its bytes.
+    pub(crate) fn note_result(&mut self) -> u64 {
+        let (bytes, step) = (self.bytes(), &mut self.steps[self.step as usize]);
         step.bytes = bytes;
         if let Some(Some(Item::Tensor(value))) = self.module.results(self.op).next().map(|id| &self.env[id.index()]) {
             step.result = value.node();
         }
-    }
-
-    /// Large modules have few kinds of op and of type, so most ops repeat what an earlier one did.
-    fn apply_remembering(&mut self, rule: Option<Rule>) -> Result<()> {
-        let (tracer, situation) = (self.tracer, self.situation());
-        let known = situation.as_ref().map(|(situation, ..)| self.recipes.get(situation));
-        if let (Some(Some(Some((recipe, bytes)))), Some((_, operands, result))) = (known, &situation) {
-            let (value, step) =
-                (tracer.follow(recipe, operands)?.ok_or(Error::NotKnown)?, &mut self.steps[self.step as usize]);
-            (step.bytes, step.result) = (*bytes, value.node());
-            self.bind(*result, value.into());
-            return Ok(());
-        }
-        let is_new = matches!(known, Some(None)) && self.recipes.len() < MOST_RECIPES;
-        // Other rules may call functions, or give lists.
-        let is_plain = |situation: &Situation| {
-            situation.body.is_some() || matches!(rule, Some(Rule::Unary(_) | Rule::Binary(_) | Rule::One(_)))
-        };
-        match situation.filter(|(situation, ..)| is_new && is_plain(situation)) {
-            Some((situation, operands, result)) => {
-                let steps = self.steps.len();
-                let (_, recipe) = tracer.learn(&operands, situation.body.is_some(), || {
-                    self.apply(rule).and_then(|()| self.lookup(result)?.value())
-                })?;
-                self.recipes.insert(
-                    situation,
-                    recipe.filter(|_| self.steps.len() == steps).map(|recipe| (recipe, self.bytes())),
-                );
-            }
-            None => self.apply(rule)?,
-        }
-        self.note_result(self.bytes());
-        Ok(())
-    }
-
-    /// See [`Situation::body`].
-    fn plain_body(&self, blocks: &[BlockId]) -> Option<((Symbol, AttrId, AttrId), TypeId)> {
-        let (module, &[block]) = (self.module, blocks) else { return None };
-        let mut ops = module.children(block);
-        let (Some(op), Some(exit), None) = (ops.next(), ops.next(), ops.next()) else { return None };
-        let (&[first, second], &[result]) = (module.operands(op), module.operands(exit)) else { return None };
-        let is_wired = module.arguments(block).eq([first, second])
-            && module.results(op).eq([result])
-            && module.name(exit).ends_with(b".return");
-        let is_plain = is_wired
-            && module.regions(op).is_empty()
-            && [first, second].iter().all(|&id| module[id].ty == module[result].ty);
-        is_plain.then_some(((module[op].name, module[op].properties, module[op].attributes), module[result].ty))
-    }
-
-    /// For an op with a few tensors as operands, one result and no region but a plain one: all that its mapping may depend on without
-    /// looking at the graph. Also gives its operands and its result.
-    fn situation(&self) -> Option<(Situation, SmallVec<[NodeId; 4]>, ValueId)> {
-        let (module, op, ids) = (self.module, &self.module[self.op], self.operand_ids());
-        let result =
-            module.results(self.op).next().filter(|_| self.result_count() == 1 && (1..=3).contains(&ids.len()))?;
-        let body = match module.regions(self.op) {
-            _ if !self.onnx_calls.is_empty() => return None,
-            [] => None,
-            [region] if matches!(module.context[module[result].ty], Type::Tensor { shape: Some(_), .. }) => {
-                Some(self.plain_body(region)?)
-            }
-            _ => return None,
-        };
-        let (mut operands, mut nodes) = ([None; 3], SmallVec::new());
-        for (slot, &id) in operands.iter_mut().zip(ids) {
-            let Some(Item::Tensor(value)) = &self.env[id.index()] else { return None };
-            nodes.push(value.node()?);
-            let first_use = nodes.iter().position(|node| Some(node) == nodes.last())? as u8;
-            let word = value.uniform_word().map(|word| if body.is_some() { word } else { 0 });
-            *slot = Some(Operand { ty: Rc::as_ptr(value.ty()), declared: module[id].ty, first_use, word });
-        }
-        let is_in_loop = self.open_loops > 0;
-        Some((
-            Situation {
-                op: (op.name, op.properties, op.attributes),
-                result: module[result].ty,
-                body,
-                operands,
-                is_in_loop,
-            },
-            nodes,
-            result,
-        ))
+        bytes
     }
 
     /// What is inside an op is worth recognising even if the op is not known.

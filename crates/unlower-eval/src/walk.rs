@@ -9,7 +9,8 @@ use unlower_tensor::{Dtype, Error, Result, Tracer, Ty, Value, ensure};
 
 use crate::entry::{Observer, Unmapped};
 use crate::item::{Item, dimensions_of, dtype_of};
-use crate::record::{Recipes, Step};
+use crate::recipes::Recipes;
+use crate::record::Step;
 use crate::site::Rule;
 use crate::{Interface, SymbolTable, dialects};
 
@@ -31,6 +32,7 @@ pub(crate) struct Site<'t> {
     /// For the dialects: what each global holds.
     pub globals: HashMap<OpId, Item<'t>>,
     pub(crate) steps: Vec<Step>,
+    pub(crate) trips: HashMap<u32, Option<u64>>,
     pub(crate) step: u32,
     pub(crate) unmapped: HashMap<Symbol, Unmapped>,
     /// The innermost op at which evaluation failed.
@@ -70,6 +72,7 @@ impl<'t> Site<'t> {
             constants: HashMap::new(),
             globals: HashMap::new(),
             steps: Vec::new(),
+            trips: HashMap::new(),
             step: 0,
             unmapped: HashMap::new(),
             failed_at: None,
@@ -107,6 +110,7 @@ impl<'t> Site<'t> {
         self.env[id.index()].clone().ok_or_else(|| Error::invalid("a value is used before it is defined"))
     }
 
+    #[inline]
     pub fn bind(&mut self, id: ValueId, item: Item<'t>) {
         self.env[id.index()] = Some(item);
     }
@@ -250,6 +254,7 @@ impl<'t> Site<'t> {
     }
 
     /// `None` if the op has no mapping.
+    #[inline]
     pub fn rule(&mut self, op: OpId) -> Option<Rule> {
         let name = self.module[op].name;
         *self.rules[name.index()].get_or_insert_with(|| {

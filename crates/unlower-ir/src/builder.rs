@@ -78,7 +78,7 @@ impl Builder {
     }
 
     /// Appends an operand to `op`. An op's operands must be added with no other op's between them.
-    #[inline]
+    #[inline(always)]
     pub fn add_operand(&mut self, op: OpId, value: ValueId) {
         let (slot, count) = (self.module.operands.len() as u32, self.module.structure(op).operand_count);
         self.module.operands.push(value);

@@ -237,6 +237,12 @@ impl Module {
         std::iter::successors(within(start), move |&op| within(self.end_of(op)))
     }
 
+    /// The last of those, found without a look at the others.
+    pub fn last_child(&self, block: BlockId) -> Option<OpId> {
+        let last = self[block].ops.range().last().map(OpId::new);
+        std::iter::successors(last, |&op| self.parent(op)).find(|&op| self[op].parent == Some(block))
+    }
+
     /// The arguments of `block`.
     pub fn arguments(&self, block: BlockId) -> impl ExactSizeIterator<Item = ValueId> + Clone + use<> {
         self[block].arguments.range().map(ValueId::new)

@@ -5,10 +5,10 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-use smallvec::SmallVec;
+
 use unlower_ir::Dense;
 
-use crate::{Primitive, Tensor, Ty, kernels};
+use crate::{Operands, Primitive, Tensor, Ty, kernels};
 
 /// Folding a constant looks at no more nodes and elements than this.
 const FOLDED_NODES: usize = 512;
@@ -21,6 +21,8 @@ const MOST_COMPARED: usize = 48;
 pub struct NodeId(NonZeroU32);
 
 impl NodeId {
+    pub(crate) const FIRST: Self = Self(NonZeroU32::MIN);
+
     #[inline]
     fn new(index: usize) -> Self {
         Self(NonZeroU32::MIN.saturating_add(index as u32))
@@ -38,14 +40,19 @@ impl NodeId {
 #[expect(missing_docs, reason = "the names say it")]
 pub struct Node {
     pub primitive: Primitive,
-    pub operands: SmallVec<[NodeId; 4]>,
+    pub operands: Operands,
     pub ty: Rc<Ty>,
     /// What the tracer's user said it was working on.
     pub origin: u32,
     /// Whether it depends on no input and nothing opaque.
     pub is_constant: bool,
-    /// A list of the nodes whose latest operand this is, in which a repeat of one is looked for.
+}
+
+/// Each node heads a list of those whose latest operand it is, in which a repeat of one is looked for.
+#[derive(Clone, Copy)]
+struct Links {
     latest_user: Option<NodeId>,
+    /// The next in the list that this node is in.
     earlier_user: Option<NodeId>,
 }
 
@@ -59,6 +66,8 @@ pub(crate) enum Constant {
 #[derive(Default)]
 pub struct Graph {
     nodes: Vec<Node>,
+    /// By node, while recording.
+    links: Vec<Links>,
     /// Equal types are one allocation.
     types: HashSet<Rc<Ty>>,
     leaves: HashMap<(Primitive, *const Ty), NodeId>,
@@ -68,6 +77,12 @@ pub struct Graph {
 impl Graph {
     pub(crate) fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
+        self.links.reserve(nodes);
+    }
+
+    /// Without what only adding nodes needs.
+    pub(crate) fn finished(self) -> Self {
+        Self { nodes: self.nodes, constants: self.constants, ..Self::default() }
     }
 
     /// Every node, operands first.
@@ -85,53 +100,52 @@ impl Graph {
         matches!(self[id].primitive, Primitive::Constant(number) if matches!(self.constants[number as usize], Constant::Stored(_)))
     }
 
-    pub(crate) fn add(
-        &mut self,
-        primitive: Primitive,
-        operands: SmallVec<[NodeId; 4]>,
-        ty: Rc<Ty>,
-        origin: u32,
-    ) -> NodeId {
-        let id = NodeId::new(self.nodes.len());
+    /// The one allocation for the type of a node with these operands.
+    pub(crate) fn intern(&mut self, ty: Rc<Ty>, operands: &[NodeId]) -> Rc<Ty> {
         let is_shared = operands.iter().take(2).any(|&operand| Rc::ptr_eq(&self[operand].ty, &ty));
-        let ty = if is_shared { ty } else { Rc::clone(self.types.get_or_insert(ty)) };
+        if is_shared { ty } else { Rc::clone(self.types.get_or_insert(ty)) }
+    }
+
+    /// `ty` is interned.
+    #[inline]
+    pub(crate) fn add(&mut self, primitive: &Primitive, operands: &[NodeId], ty: &Rc<Ty>, origin: u32) -> NodeId {
+        let id = NodeId::new(self.nodes.len());
         let is_given = matches!(primitive, Primitive::Input | Primitive::Opaque(_));
+        let latest_varying = operands.iter().filter(|&&operand| !self[operand].is_constant).max();
         let mut earlier_user = None;
         // Compilers repeat cheap work, which patterns must see through. Two equal contractions are two operators.
         if !is_given && !matches!(primitive, Primitive::Matmul { .. } | Primitive::Convolution(_)) {
             let is_same = |&known: &NodeId| {
-                self[known].operands == operands
-                    && self[known].primitive == primitive
-                    && Rc::ptr_eq(&self[known].ty, &ty)
+                let known = &self[known];
+                *known.operands == *operands && known.primitive == *primitive && Rc::ptr_eq(&known.ty, ty)
             };
-            let Some(&anchor) = operands.iter().max_by_key(|&&operand| (!self[operand].is_constant, operand)) else {
-                let known = *self.leaves.entry((primitive.clone(), Rc::as_ptr(&ty))).or_insert(id);
-                self.nodes.extend((known == id).then(|| Node {
-                    primitive,
-                    operands,
-                    ty,
-                    origin,
-                    is_constant: true,
-                    latest_user: None,
-                    earlier_user,
-                }));
-                return known;
+            let known = match latest_varying.or_else(|| operands.iter().max()) {
+                None => *self.leaves.entry((primitive.clone(), Rc::as_ptr(ty))).or_insert(id),
+                Some(anchor) => {
+                    earlier_user = self.links[anchor.index()].latest_user;
+                    let users = std::iter::successors(earlier_user, |user| self.links[user.index()].earlier_user);
+                    let known = users.take(MOST_COMPARED).find(is_same);
+                    known.unwrap_or_else(|| *self.links[anchor.index()].latest_user.insert(id))
+                }
             };
-            let users = std::iter::successors(self[anchor].latest_user, |&user| self[user].earlier_user);
-            if let Some(known) = users.take(MOST_COMPARED).find(is_same) {
+            if known != id {
                 return known;
             }
-            earlier_user = self.nodes[anchor.index()].latest_user.replace(id);
         }
-        let is_constant = !is_given && operands.iter().all(|&operand| self[operand].is_constant);
-        self.nodes.push(Node { primitive, operands, ty, origin, is_constant, latest_user: None, earlier_user });
+        let (primitive, is_constant) = (primitive.clone(), !is_given && latest_varying.is_none());
+        self.nodes.push(Node { primitive, operands: operands.into(), ty: Rc::clone(ty), origin, is_constant });
+        self.links.push(Links { latest_user: None, earlier_user });
         id
     }
 
     /// The arithmetic of one node.
     pub fn flops(&self, id: NodeId) -> u64 {
-        let types: SmallVec<[&Ty; 4]> = self[id].operands.iter().take(2).map(|&operand| &*self[operand].ty).collect();
-        kernels::flops(&self[id].primitive, &types, &self[id].ty)
+        let Node { primitive, operands, ty, .. } = &self[id];
+        match operands[..] {
+            [] => 0,
+            [only] => kernels::flops(primitive, &[&self[only].ty], ty),
+            [first, second, ..] => kernels::flops(primitive, &[&self[first].ty, &self[second].ty], ty),
+        }
     }
 
     /// The value of a constant node, unless that would take long or needs data that is not there.

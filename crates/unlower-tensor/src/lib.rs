@@ -10,6 +10,7 @@
 mod error;
 mod graph;
 mod kernels;
+mod operands;
 mod primitive;
 mod recipe;
 mod tensor;
@@ -19,6 +20,7 @@ mod value;
 
 pub use error::{Error, Result, ensure};
 pub use graph::{Graph, Node, NodeId};
+pub use operands::Operands;
 pub use primitive::{Axes, Binary, Class, Comparison, Convolution, Padding, Primitive, Strided, Unary, Window};
 pub use recipe::Recipe;
 pub use tensor::Tensor;

@@ -2,16 +2,15 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
 use crate::value::Content;
 use crate::{NodeId, Primitive, Result, Tracer, Ty, Value};
 
+/// The most places in a recipe, and the most operands of a step.
 const LONGEST: usize = 32;
 
 /// Places count the operands, and then the steps.
 pub struct Recipe {
-    steps: Vec<(Primitive, SmallVec<[u8; 4]>, Rc<Ty>)>,
+    steps: Vec<(Primitive, Box<[u8]>, Rc<Ty>)>,
     result: u8,
     flops: u64,
 }
@@ -40,8 +39,9 @@ impl Tracer {
         let (graph, place) =
             (self.graph()?, |id: &NodeId| Some(operands.iter().chain(made).position(|known| known == id)? as u8));
         let step = |&id: &NodeId| {
-            let node =
-                Some(&graph[id]).filter(|node| !matches!(node.primitive, Primitive::Constant(_) | Primitive::Input))?;
+            let node = &graph[id];
+            let is_leaf = matches!(node.primitive, Primitive::Constant(_) | Primitive::Input);
+            (!is_leaf && node.operands.len() <= LONGEST).then_some(())?;
             Some((node.primitive.clone(), node.operands.iter().map(place).collect::<Option<_>>()?, Rc::clone(&node.ty)))
         };
         Some(Recipe {
@@ -56,11 +56,11 @@ impl Tracer {
         let Some(mut graph) = self.graph.as_ref().map(|graph| graph.borrow_mut()) else { return Ok(None) };
         self.spend(recipe.steps.len() as u64)?;
         self.add_flops(recipe.flops);
-        let mut nodes = SmallVec::<[NodeId; 8]>::from_slice(operands);
-        for (primitive, places, ty) in &recipe.steps {
-            let mut operands = SmallVec::new();
-            places.iter().for_each(|&place| operands.push(nodes[usize::from(place)]));
-            nodes.push(graph.add(primitive.clone(), operands, Rc::clone(ty), self.origin.get()));
+        let (mut nodes, mut used) = ([NodeId::FIRST; LONGEST], [NodeId::FIRST; LONGEST]);
+        nodes.iter_mut().zip(operands).for_each(|(node, &operand)| *node = operand);
+        for ((primitive, places, ty), made) in recipe.steps.iter().zip(operands.len()..) {
+            used.iter_mut().zip(places).for_each(|(node, &place)| *node = nodes[usize::from(place)]);
+            nodes[made] = graph.add(primitive, &used[..places.len()], ty, self.origin.get());
         }
         let id = nodes[usize::from(recipe.result)];
         Ok(Some(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&graph[id].ty)) }))

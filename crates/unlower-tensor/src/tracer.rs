@@ -63,7 +63,7 @@ impl Tracer {
 
     /// All that was recorded.
     pub fn into_graph(self) -> Graph {
-        self.graph.unwrap_or_default().into_inner()
+        self.graph.unwrap_or_default().into_inner().finished()
     }
 
     /// Sets [`crate::Node::origin`] for the nodes that follow.
@@ -107,11 +107,12 @@ impl Tracer {
         };
         self.spend(1 + operands.len() as u64 / 4)?;
         self.add_flops(kernels::flops(&primitive, &types, &ty));
-        let operands = operands.iter().filter_map(|operand| operand.node()).collect();
+        let operands: SmallVec<[NodeId; 4]> = operands.iter().filter_map(|operand| operand.node()).collect();
         let mut graph = graph.borrow_mut();
-        let id = graph.add(primitive, operands, ty, self.origin.get());
+        let ty = graph.intern(ty, &operands);
+        let id = graph.add(&primitive, &operands, &ty, self.origin.get());
         self.watched.borrow_mut().iter_mut().for_each(|made| made.push(id));
-        Ok(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&graph[id].ty)) })
+        Ok(Value { tracer: self, content: Content::Recorded(id, ty) })
     }
 
     /// The value of a node that this tracer recorded.

@@ -25,7 +25,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>, softmaxes: &[Softmax]) {
     for id in scene.anchors() {
         let is_softmax = |&operand: &NodeId| {
             scene.owners[scene.base(operand).index()]
-                .is_some_and(|number| scene.found[number as usize].form.kind == Kind::Softmax)
+                .is_some_and(|number| scene.found[number as usize].kind == Kind::Softmax)
         };
         let is_candidate = scene.is_free(id) && scene.graph[id].operands.iter().take(2).any(is_softmax);
         let Some(mixing) = is_candidate.then(|| Product::of(scene, id)).flatten() else { continue };
@@ -141,8 +141,8 @@ fn claim(scene: &mut Scene<'_>, scores: Scores, softmax: u32, (root, mixing): (N
         .with("scale", Fact::number(scale, 4))
         .with_flag("masked", !masks.is_empty())
         .with_flag("capped", !between.iter().all(|id| is_linear(&id)));
-    let parts =
-        [scene.claim(product.form(Basis::Read), matmul, []), softmax, scene.claim(mixing.form(Basis::Read), root, [])];
+    let [product, mixing] = [product, mixing].map(|sizes| scene.forms.matmul(sizes, Basis::Read, false));
+    let parts = [scene.claim_as(product, matmul, []), softmax, scene.claim_as(mixing, root, [])];
     let whole = scene.claim(form, root, between.into_iter().chain(before));
     parts.into_iter().for_each(|part| scene.found[part as usize].whole = Some(whole));
     masks.retain(|&(_, mask)| !is_learned(scene, mask, 0));

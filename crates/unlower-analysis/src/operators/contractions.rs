@@ -7,7 +7,7 @@ use super::scene::{Scene, is_leaf};
 use super::{Basis, Fact, Form, Kind};
 
 /// `[batch, m, k]` by `[batch, k, n]`
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Product {
     pub batch: usize,
     pub m: usize,
@@ -99,31 +99,33 @@ fn convolution(scene: &Scene<'_>, id: NodeId, convolution: &Convolution) -> Form
 
 pub(super) fn claim_all(scene: &mut Scene<'_>, is_data: &[bool]) {
     for id in scene.anchors() {
-        let (form, channels, product) = match &scene.graph[id].primitive {
+        let (sizes, basis, channels, product) = match &scene.graph[id].primitive {
             // Lowerings compute fixed indices and masks with matmuls.
             _ if !scene.is_free(id) || scene.graph[id].is_constant && !is_data[id.index()] => continue,
             Primitive::Convolution(details) => {
-                (convolution(scene, id, details), [scene.graph[id].ty.shape[1]; 2], None)
+                let sum = with_bias(scene, id, [scene.graph[id].ty.shape[1]; 2]);
+                scene.claim(convolution(scene, id, details).with_flag("bias", sum.is_some()), sum.unwrap_or(id), [id]);
+                continue;
             }
             _ if let Some(sizes) = Product::of(scene, id) => {
-                (sizes.without_false_batch(scene, id).form(Basis::Read), [sizes.n, sizes.m], None)
+                (sizes.without_false_batch(scene, id), Basis::Read, [sizes.n, sizes.m], None)
             }
             _ if let Some((sizes, product)) = Product::spelled_out(scene, id) => {
-                (sizes.form(Basis::Structure), [sizes.n; 2], Some(product))
+                (sizes, Basis::Structure, [sizes.n; 2], Some(product))
             }
             _ => continue,
         };
-        let is_bias = |other: NodeId| {
-            let (size, is_given) = (
-                scene.resolution(other),
-                scene.graph[other].is_constant || is_leaf(&scene.graph[scene.base(other)].primitive),
-            );
-            is_given && size > 1 && (size == channels[0] as u64 || size == channels[1] as u64 && size < scene.count(id))
-        };
-        let bias = scene
-            .next_binary(id)
-            .filter(|&(sum, op, other)| op == Binary::Add && scene.count(sum) == scene.count(id) && is_bias(other));
-        let form = form.with_flag("bias", bias.is_some());
-        scene.claim(form, bias.map_or(id, |(sum, ..)| sum), product.into_iter().chain([id]));
+        let sum = with_bias(scene, id, channels);
+        let form = scene.forms.matmul(sizes, basis, sum.is_some());
+        scene.claim_as(form, sum.unwrap_or(id), product.into_iter().chain([id]));
     }
+}
+
+/// The sum of `id` and a bias, if one follows. `channels` has the usual size of a bias, and that of a transposed result's.
+fn with_bias(scene: &Scene<'_>, id: NodeId, channels: [usize; 2]) -> Option<NodeId> {
+    let (sum, Binary::Add, bias) = scene.next_binary(id)? else { return None };
+    let is_given = scene.graph[bias].is_constant || is_leaf(&scene.graph[scene.base(bias)].primitive);
+    let (size, count) = (scene.resolution(bias), scene.count(id));
+    let fits = size > 1 && (size == channels[0] as u64 || size == channels[1] as u64 && size < count);
+    (is_given && fits && scene.count(sum) == count).then_some(sum)
 }

@@ -169,7 +169,7 @@ pub(super) fn claim_rest(scene: &mut Scene<'_>) {
 
 fn joins(scene: &Scene<'_>, id: NodeId, users: Users, first_plain: u32) -> bool {
     let (node, user) = (&scene.graph[id], &scene.found[users.earliest as usize]);
-    let (kind, is_float) = (user.form.kind, node.ty.dtype.is_float());
+    let (kind, is_float) = (user.kind, node.ty.dtype.is_float());
     let is_lookup = matches!(node.primitive, Primitive::Gather | Primitive::Opaque(_)) && is_float;
     match node.primitive {
         _ if scene.is_transparent(id) || node.is_constant && !is_lookup => true,
@@ -248,7 +248,7 @@ fn describe_elementwise(scene: &mut Scene<'_>, first_plain: u32) {
     let mut stencils: Vec<_> = shifts.into_iter().filter(|&(_, points)| points >= 3).collect();
     stencils.sort_unstable();
     for ((owner, _), points) in stencils {
-        if scene.found[owner as usize].form.kind == Kind::Elementwise {
+        if scene.found[owner as usize].kind == Kind::Elementwise {
             scene.reform(owner as usize, |mut form| {
                 form.dims.push(("points", Fact::Size(Some(points))));
                 Form { kind: Kind::Stencil, basis: Basis::Structure, ..form }

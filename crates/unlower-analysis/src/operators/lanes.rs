@@ -77,7 +77,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) -> Vec<Softmax> {
             softmaxes.extend(found.into_softmax());
         }
     }
-    softmaxes.sort_by_key(|softmax: &Softmax| softmax.root);
+    softmaxes.sort_unstable_by_key(|softmax: &Softmax| softmax.root);
     softmaxes
 }
 

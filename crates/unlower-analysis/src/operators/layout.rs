@@ -47,8 +47,10 @@ impl Layout {
     }
 
     /// `size` elements, `stride` apart.
+    #[inline]
     pub fn run(size: usize, stride: usize) -> Self {
-        Self::new(0, [Mode { size: size as i64, stride: stride as i64 }])
+        let mode = Mode { size: size as i64, stride: stride as i64 };
+        Self { offset: 0, modes: Modes::from_buf_and_len([mode; 4], usize::from(size != 1)) }
     }
 
     pub fn strided(offset: i64, shape: &[usize], strides: &[i64]) -> Self {
@@ -57,8 +59,9 @@ impl Layout {
 
     /// The elements of `shape` that differ only along the axes that `wanted` accepts.
     pub fn of_axes(shape: &[usize], wanted: impl Fn(usize) -> bool) -> Self {
-        let axes = shape.iter().zip(row_major_strides(shape)).enumerate().filter(|(axis, _)| wanted(*axis));
-        Self::new(0, axes.map(|(_, (&size, stride))| Mode { size: size as i64, stride }))
+        let strides = row_major_strides(shape);
+        let axes = shape.iter().zip(&strides).enumerate().filter(|(axis, _)| wanted(*axis));
+        Self::new(0, axes.map(|(_, (&size, &stride))| Mode { size: size as i64, stride }))
     }
 
     pub fn modes(&self) -> &[Mode] {
@@ -76,14 +79,15 @@ impl Layout {
 
     /// The same elements, with those of `other` around each, in the order of memory.
     pub fn joined(&self, other: &Self) -> Self {
-        let mut modes: Modes = self.modes.iter().chain(&other.modes).copied().collect();
+        let mut modes = Modes::from_slice(&self.modes);
+        other.modes.iter().for_each(|&mode| modes.push(mode));
         modes.sort_by_key(|mode| std::cmp::Reverse(mode.stride));
         Self::new(0, modes)
     }
 
     /// The same elements in the order of memory, from its start.
     pub fn sorted(&self) -> Self {
-        self.joined(&Self::default())
+        if self.modes.len() < 2 { Self { offset: 0, ..self.clone() } } else { self.joined(&Self::default()) }
     }
 
     /// `view` after this; `None` if that is no layout.
@@ -118,17 +122,20 @@ impl Layout {
 
     /// With the places that share an element spread along `lane` instead. Also gives those places.
     pub fn spread(&self, lane: &Self) -> Option<(Self, Self)> {
-        let (mut left, mut modes, mut places, mut weight) = (lane.modes.clone(), Modes::new(), Modes::new(), 1);
+        let (mut left, mut modes, mut places, mut weight) =
+            (Modes::from_slice(&lane.modes), Modes::new(), Modes::new(), 1);
         for &(mut mode) in self.modes.iter().rev() {
-            places.extend((mode.stride == 0).then_some(Mode { stride: weight, ..mode }));
+            if mode.stride == 0 {
+                places.push(Mode { stride: weight, ..mode });
+            }
             weight *= mode.size;
             while mode.stride == 0 && mode.size > 1 {
                 let next = left.pop()?;
                 let size = next.size.min(mode.size);
                 modes.push(Mode { size, ..next });
-                left.extend(
-                    (size < next.size).then_some(Mode { size: exact(next.size, size)?, stride: next.stride * size }),
-                );
+                if size < next.size {
+                    left.push(Mode { size: exact(next.size, size)?, stride: next.stride * size });
+                }
                 mode.size = exact(mode.size, size)?;
             }
             modes.push(mode);

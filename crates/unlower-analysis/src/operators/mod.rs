@@ -3,6 +3,7 @@
 mod activations;
 mod attention;
 mod contractions;
+mod forms;
 mod grouping;
 mod lanes;
 mod layout;

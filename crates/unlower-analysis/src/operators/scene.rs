@@ -2,12 +2,12 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use hashbrown::HashSet;
 use unlower_eval::Recording;
 use unlower_tensor::{Binary, Class, Graph, NodeId, Primitive, Unary};
 
+use super::forms::{FormId, Forms};
 use super::layout::Layout;
 use super::{Form, Kind};
 
@@ -21,16 +21,23 @@ struct Traits {
     user: Option<NodeId>,
     /// 0 if it is dead, and at most 2. An output counts as two.
     users: u8,
-    /// The operand that it hands on.
-    passed: Option<NodeId>,
+    /// The place of the operand that it hands on.
+    passed: Option<Side>,
     is_uniform: bool,
-    number: f64,
-    resolution: u64,
+    /// The bits of its number if it is uniform, and otherwise its resolution.
+    measure: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Side {
+    Left,
+    Right,
 }
 
 /// An operator, and the node that is its result.
 pub(super) struct Found {
-    pub form: Arc<Form>,
+    pub form: FormId,
+    pub kind: Kind,
     pub root: NodeId,
     /// The number of the operator of which it is a part.
     pub whole: Option<u32>,
@@ -44,9 +51,7 @@ pub(super) struct Scene<'a> {
     pub found: Vec<Found>,
     /// Pairs of a node and an operand of it that is a mask or a table of positions, and so no parameter.
     pub helpers: HashSet<(NodeId, NodeId)>,
-    forms: HashSet<Arc<Form>>,
-    /// By kind.
-    latest_forms: [Option<Arc<Form>>; Kind::ALL.len()],
+    pub forms: Forms,
     /// The live nodes that are neither leaves, movements nor elementwise, and the square roots. Patterns start at these.
     anchors: Rc<[NodeId]>,
     looks_left: Cell<usize>,
@@ -66,10 +71,10 @@ impl<'a> Scene<'a> {
             if own.users == u8::MAX || own.users == 0 && always_counts {
                 own.users = 2;
             }
-            for operand in node.operands.iter().filter({
-                let is_live = own.users > 0;
-                move |_| is_live
-            }) {
+            if own.users == 0 {
+                continue;
+            }
+            for operand in &node.operands {
                 let used = &mut traits[operand.index()];
                 used.users =
                     if matches!(used.users, 0 | u8::MAX) || used.users == 1 && used.user == Some(id) { 1 } else { 2 };
@@ -81,10 +86,10 @@ impl<'a> Scene<'a> {
             graph,
             traits,
             owners: vec![None; count],
-            found: Vec::new(),
+            // Room that stays unused takes no memory, and growing would copy.
+            found: Vec::with_capacity(count),
             helpers: HashSet::new(),
-            forms: HashSet::new(),
-            latest_forms: Default::default(),
+            forms: Forms::default(),
             anchors: Rc::default(),
             looks_left,
         };
@@ -93,11 +98,9 @@ impl<'a> Scene<'a> {
             scene.measure(id);
             let primitive = &graph[id].primitive;
             let is_slight = is_leaf(primitive) || is_movement(primitive) || primitive.is_elementwise();
-            anchors.extend(
-                ((!is_slight || matches!(primitive, Primitive::Unary(Unary::Sqrt | Unary::Rsqrt)))
-                    && scene.is_live(id))
-                .then_some(id),
-            );
+            if (!is_slight || matches!(primitive, Primitive::Unary(Unary::Sqrt | Unary::Rsqrt))) && scene.is_live(id) {
+                anchors.push(id);
+            }
         }
         scene.anchors = anchors.into();
         scene
@@ -123,25 +126,24 @@ impl<'a> Scene<'a> {
             }
         };
         let inherited = || node.operands.iter().map(|&operand| self.resolution(operand)).max().unwrap_or(0);
-        let resolution = match number {
-            Some(_) => 1,
+        let measure = match number {
+            Some(number) => number.to_bits(),
             None if is_movement || node.primitive.is_elementwise() => inherited().min(count),
             None => count,
         };
         let is_float = |id: NodeId| self.graph[id].ty.dtype.is_float();
         let passed = match (&node.primitive, &node.operands[..]) {
-            (_, &[operand]) if is_movement => Some(operand),
-            (Primitive::Convert, &[operand]) if is_float(id) && is_float(operand) => Some(operand),
+            (_, [_]) if is_movement => Some(Side::Left),
+            (Primitive::Convert, &[operand]) if is_float(id) && is_float(operand) => Some(Side::Left),
             (Primitive::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul | Binary::Div)), &[left, right]) => {
                 let neutral = Some(f64::from(matches!(op, Binary::Mul | Binary::Div)));
                 let is_commuted = op.is_associative() && self.uniform(left) == neutral;
-                (self.uniform(right) == neutral).then_some(left).or(is_commuted.then_some(right))
+                (self.uniform(right) == neutral).then_some(Side::Left).or(is_commuted.then_some(Side::Right))
             }
             _ => None,
         };
         let traits = &mut self.traits[id.index()];
-        traits.passed = passed;
-        (traits.is_uniform, traits.number, traits.resolution) = (number.is_some(), number.unwrap_or(0.0), resolution);
+        (traits.passed, traits.is_uniform, traits.measure) = (passed, number.is_some(), measure);
     }
 
     pub fn anchors(&self) -> impl Iterator<Item = NodeId> + use<> {
@@ -174,12 +176,13 @@ impl<'a> Scene<'a> {
     #[inline]
     pub fn uniform(&self, id: NodeId) -> Option<f64> {
         let traits = &self.traits[id.index()];
-        traits.is_uniform.then_some(traits.number)
+        traits.is_uniform.then_some(f64::from_bits(traits.measure))
     }
 
     /// The size of the largest tensor that it is made from by broadcasts and elementwise work.
     pub fn resolution(&self, id: NodeId) -> u64 {
-        self.traits[id.index()].resolution
+        let traits = &self.traits[id.index()];
+        if traits.is_uniform { 1 } else { traits.measure }
     }
 
     pub fn count(&self, id: NodeId) -> u64 {
@@ -194,12 +197,12 @@ impl<'a> Scene<'a> {
     /// The operand whose numbers it hands on unchanged: moved, in another float type, times 1 or plus 0.
     #[inline]
     pub fn passed(&self, id: NodeId) -> Option<NodeId> {
-        self.traits[id.index()].passed
+        self.traits[id.index()].passed.map(|side| self.graph[id].operands[side as usize])
     }
 
     #[inline]
     pub fn is_transparent(&self, id: NodeId) -> bool {
-        self.passed(id).is_some()
+        self.traits[id.index()].passed.is_some()
     }
 
     /// The one node that does something with `id`, if it is free, and the operand by which it gets it.
@@ -259,26 +262,24 @@ impl<'a> Scene<'a> {
 
     /// Adds an operator that has `root` and those of `members` that are free, and gives its number.
     pub fn claim(&mut self, form: Form, root: NodeId, members: impl IntoIterator<Item = NodeId>) -> u32 {
+        let form = self.forms.add(form);
+        self.claim_as(form, root, members)
+    }
+
+    /// The same, for a form that has been added.
+    pub fn claim_as(&mut self, form: FormId, root: NodeId, members: impl IntoIterator<Item = NodeId>) -> u32 {
         let number = self.found.len() as u32;
-        let form = self.shared(form);
-        self.found.push(Found { form, root, whole: None });
-        members.into_iter().chain([root]).for_each(|member| _ = self.owners[member.index()].get_or_insert(number));
+        self.found.push(Found { form, kind: self.forms[form].kind, root, whole: None });
+        members.into_iter().for_each(|member| _ = self.owners[member.index()].get_or_insert(number));
+        self.owners[root.index()].get_or_insert(number);
         number
     }
 
     /// Changes what operator `number` is.
     pub fn reform(&mut self, number: usize, change: impl FnOnce(Form) -> Form) {
-        self.found[number].form = self.shared(change(Form::clone(&self.found[number].form)));
-    }
-
-    fn shared(&mut self, form: Form) -> Arc<Form> {
-        let latest = &mut self.latest_forms[form.kind as usize];
-        if let Some(same) = latest.as_ref().filter(|latest| ***latest == form) {
-            return Arc::clone(same);
-        }
-        let shared =
-            self.forms.get(&form).cloned().unwrap_or_else(|| Arc::clone(self.forms.get_or_insert(Arc::new(form))));
-        Arc::clone(latest.insert(shared))
+        let found = &mut self.found[number];
+        found.form = self.forms.add(change(Form::clone(&self.forms[found.form])));
+        found.kind = self.forms[found.form].kind;
     }
 }
 

@@ -39,19 +39,28 @@ pub(super) fn finish(
     depth: Depth,
 ) -> (Vec<Operator>, Vec<Membership>) {
     let found = &scene.found;
-    let whole_of = |own: &Found| own.whole.map_or(0, |whole| 1 + found[whole as usize].root.index() as u64);
-    let mut order: Vec<(u64, u32)> =
-        (0..).zip(found).map(|(number, own)| (whole_of(own) << 32 | own.root.index() as u64, number)).collect();
-    // Each pattern's operators are in order already, which this sort makes use of.
-    order.sort_by_key(|entry| entry.0);
-    let mut places = vec![[0; 2]; found.len()];
-    for (place, &(.., number)) in (0..).zip(&order) {
-        places[number as usize] =
-            [place, found[number as usize].whole.map_or(place, |whole| places[whole as usize][0])];
+    let root = |number: u32| found[number as usize].root;
+    let (mut outermost, mut parts) = (Vec::with_capacity(found.len()), Vec::new());
+    for (number, own) in (0..).zip(found) {
+        match own.whole {
+            None => outermost.push((own.root, number)),
+            Some(whole) => parts.push((whole, number)),
+        }
     }
-    let operators = order.iter().map(|&(.., number)| empty(scene, &found[number as usize], recording, runs)).collect();
+    // Each pattern's operators are in order already, which this sort makes use of.
+    outermost.sort_by_key(|&(root, _)| root);
+    let mut places = vec![[0; 2]; found.len()];
+    (0..).zip(&outermost).for_each(|(place, &(_, number))| places[number as usize] = [place; 2]);
+    parts.iter().for_each(|&(whole, number)| places[number as usize] = places[whole as usize]);
+    if depth == Depth::Overview {
+        parts.clear();
+    }
+    parts.sort_by_key(|&(whole, number)| (root(whole), root(number)));
+    (outermost.len() as u32..).zip(&parts).for_each(|(place, &(_, number))| places[number as usize][0] = place);
+    let numbers = outermost.iter().map(|&(_, number)| number).chain(parts.iter().map(|&(_, number)| number));
+    let operators: Vec<_> = numbers.map(|number| empty(scene, &found[number as usize], recording, runs)).collect();
     let (most_flops, has_node, read_by) =
-        (vec![0; found.len()], vec![false; recording.steps.len()], vec![u32::MAX; scene.owners.len()]);
+        (vec![0; operators.len()], vec![false; recording.steps.len()], vec![u32::MAX; scene.owners.len()]);
     let mut tally =
         Tally { scene, recording, runs, operators, places, most_flops, has_node, read_by, is_new_weight: is_data };
     for (id, owner) in scene.graph.ids().zip(&scene.owners).filter_map(|(id, owner)| Some((id, (*owner)?))) {
@@ -63,9 +72,7 @@ pub(super) fn finish(
     }
     let memberships = if depth == Depth::ByCall { tally.memberships() } else { Vec::new() };
     let Tally { mut operators, places, .. } = tally;
-    for parts in
-        order[order.partition_point(|entry| entry.0 >> 32 == 0)..].chunk_by(|a, b| a.0 >> 32 == b.0 >> 32).rev()
-    {
+    for parts in parts.chunk_by(|a, b| a.0 == b.0).rev() {
         let [first, whole] = places[parts[0].1 as usize].map(|place| place as usize);
         operators[whole].parts = operators.split_off(first).into();
     }
@@ -73,17 +80,18 @@ pub(super) fn finish(
 }
 
 /// With the bytes of its result.
-fn empty(scene: &Scene<'_>, Found { form, root, whole }: &Found, recording: &Recording, runs: &Runs) -> Operator {
+#[inline]
+fn empty(scene: &Scene<'_>, Found { form, kind, root, whole }: &Found, recording: &Recording, runs: &Runs) -> Operator {
     let root = &scene.graph[*root];
     let (op, bytes) =
         (recording.steps[root.origin as usize].op, root.ty.bytes().saturating_mul(runs.known(root.origin)));
     Operator {
-        form: Arc::clone(form),
+        form: Arc::clone(&scene.forms[*form]),
         ops: SmallVec::new(),
         main_op: op,
         last_op: op,
         cost: Cost {
-            flops: (form.kind != Kind::Unknown).then_some(0),
+            flops: (*kind != Kind::Unknown).then_some(0),
             bytes: (whole.is_none() && bytes < u64::MAX).then_some(bytes),
             parameters: 0,
         },

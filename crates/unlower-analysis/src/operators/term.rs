@@ -65,7 +65,9 @@ impl Term {
 
     fn intern(&mut self, layout: Layout) -> u16 {
         let index = self.layouts.iter().position(|known| *known == layout).unwrap_or(self.layouts.len());
-        self.layouts.extend((index == self.layouts.len()).then_some(layout));
+        if index == self.layouts.len() {
+            self.layouts.push(layout);
+        }
         index as u16
     }
 
@@ -88,7 +90,9 @@ impl Term {
             operands: [0; 3],
             is_under_reduction,
         });
-        self.open.extend(number.is_none().then_some(index));
+        if number.is_none() {
+            self.open.push(index);
+        }
         index
     }
 
@@ -124,7 +128,9 @@ impl Term {
         };
         let entry = &mut self.entries[usize::from(index)];
         (entry.work, entry.operands) = (work.unwrap_or(Work::Closed), operands);
-        self.expanded.extend(work.map(|_| index));
+        if work.is_some() {
+            self.expanded.push(index);
+        }
         work.is_some() || with_reductions && !is_under_reduction
     }
 

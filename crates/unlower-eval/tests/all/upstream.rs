@@ -96,8 +96,11 @@ fn a_loop_that_cannot_be_raised_is_recorded_once_with_its_trips() {
            return }",
     );
     let recording = unlower_eval::record(&module, &unlower_eval::entry_points(&module), 6);
-    let step = |name: &[u8]| recording.steps.iter().find(|step| module.name(step.op) == name).unwrap();
-    assert_eq!((step(b"affine.for").trips, step(b"arith.addf").flops), (Some(50), 1));
+    let step = |name: &[u8]| recording.steps.iter().position(|step| module.name(step.op) == name).unwrap();
+    assert_eq!(
+        (recording.trips_of(step(b"affine.for") as u32), recording.steps[step(b"arith.addf")].flops),
+        (Some(50), 1)
+    );
 }
 
 /// The runner has no lowering for these ops.

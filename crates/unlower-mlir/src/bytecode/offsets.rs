@@ -23,7 +23,13 @@ impl Offsets {
 
     #[inline]
     pub fn get(&self, index: usize) -> u64 {
-        (self.carries.partition_point(|&first| first <= index) as u64) << 32 | u64::from(self.low[index])
+        let high = if self.carries.is_empty() { 0 } else { self.carries_before(index) };
+        high << 32 | u64::from(self.low[index])
+    }
+
+    #[cold]
+    fn carries_before(&self, index: usize) -> u64 {
+        self.carries.partition_point(|&first| first <= index) as u64
     }
 
     #[inline]

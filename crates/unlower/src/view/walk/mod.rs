@@ -132,7 +132,7 @@ impl Walk<'_, '_> {
             }
             for (&block, &parent) in blocks.iter().zip(&groups) {
                 module.children(block).for_each(|op| self.op(op, Place { parent, ..place }));
-                let targets = module.children(block).last().map_or(&[][..], |last| module.successors(last));
+                let targets = module.last_child(block).map_or(&[][..], |last| module.successors(last));
                 for &target in targets.iter().filter_map(|&number| groups.get(number as usize)) {
                     let from = Port { node: parent, name: "branch".to_owned() };
                     self.sketch.graph.edges.push(Edge { is_dashed: true, ..Edge::new(from, target, "") });

@@ -19,6 +19,7 @@ impl<'t> Site<'t> {
     ) -> Result<Items<'t>> {
         if !self.tracer.is_recording() {
             while condition(self, carried.clone())?.integer()? != 0 {
+                self.take_turn()?;
                 carried = body(self, carried)?;
             }
             return Ok(carried);

@@ -4,6 +4,7 @@
 //! Modules are not verified, so a mapping may meet any operands and attributes. It answers with an error.
 
 mod attribute;
+mod bindings;
 mod control;
 mod dialects;
 mod entry;

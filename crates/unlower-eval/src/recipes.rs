@@ -6,9 +6,8 @@ use std::rc::Rc;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 use unlower_ir::{AttrId, BlockId, OpId, Symbol, Type, TypeId, ValueId};
-use unlower_tensor::{Error, NodeId, Recipe, Result, Ty};
+use unlower_tensor::{Error, NodeId, Primitive, Recipe, Result, Ty};
 
-use crate::item::Item;
 use crate::site::Rule;
 use crate::walk::Site;
 
@@ -66,10 +65,10 @@ impl Site<'_> {
         let Some((situation, result)) = self.situation(&mut operands) else { return self.apply_anew(rule) };
         let known = self.recipes.get(&situation);
         if let Some(Some((recipe, bytes))) = known {
-            let value = tracer.follow(recipe, &operands)?.ok_or(Error::NotKnown)?;
+            let node = tracer.follow(recipe, &operands)?.ok_or(Error::NotKnown)?;
             let step = &mut self.steps[self.step as usize];
-            (step.bytes, step.result) = (*bytes, value.node());
-            self.bind(result, value.into());
+            (step.bytes, step.result) = (*bytes, Some(node));
+            self.env.set_node(result, node);
             return Ok(());
         }
         // Other rules may call functions, or give lists.
@@ -124,12 +123,12 @@ impl Site<'_> {
             }
             _ => return None,
         };
-        let mut operands = [Operand::ABSENT; MOST_OPERANDS];
+        let (graph, mut operands) = (self.tracer.graph()?, [Operand::ABSENT; MOST_OPERANDS]);
         for (slot, &id) in operands.iter_mut().zip(ids) {
-            let Some(Item::Tensor(value)) = &self.env[id.index()] else { return None };
-            let (node, word) = (value.node()?, value.uniform_word());
+            let node = self.env.node(id)?;
+            let word = if let Primitive::Fill(word) = graph[node].primitive { Some(word) } else { None };
             *slot = Operand {
-                ty: Rc::as_ptr(value.ty()),
+                ty: Rc::as_ptr(&graph[node].ty),
                 declared: module[id].ty,
                 first_use: nodes.iter().position(|&earlier| earlier == node).unwrap_or(nodes.len()) as u8,
                 is_uniform: word.is_some(),

@@ -88,7 +88,7 @@ impl<'t> Site<'t> {
         let mut bytes = 0u64;
         for id in module.operands(op).iter().copied().chain(module.results(op)) {
             let size = |item: &Item<'t>| if let Item::Tensor(value) = item { value.ty().bytes() } else { 0 };
-            bytes = bytes.saturating_add(match &self.env[id.index()] {
+            bytes = bytes.saturating_add(match self.env.get(id) {
                 Some(Item::List(items)) if items.len() <= DEEPEST => {
                     items.iter().map(size).fold(0, u64::saturating_add)
                 }
@@ -102,9 +102,7 @@ impl<'t> Site<'t> {
     pub(crate) fn note_result(&mut self) -> u64 {
         let (bytes, step) = (self.bytes(), &mut self.steps[self.step as usize]);
         step.bytes = bytes;
-        if let Some(Some(Item::Tensor(value))) = self.module.results(self.op).next().map(|id| &self.env[id.index()]) {
-            step.result = value.node();
-        }
+        step.result = self.module.results(self.op).next().and_then(|id| self.env.node(id));
         bytes
     }
 
@@ -132,9 +130,9 @@ impl<'t> Site<'t> {
     /// Results of the declared types, which depend on all the operands. Buffers among those may have been written.
     pub(crate) fn opaque_results(&mut self, class: Class) -> Result<Vec<Item<'t>>> {
         let (tracer, mut operands, mut buffers) = (self.tracer, Vec::new(), Vec::new());
-        for item in self.operand_ids().iter().filter_map(|id| self.env[id.index()].as_ref()) {
+        for item in self.operand_ids().iter().filter_map(|&id| self.env.get(id)) {
             item.visit(tracer, &mut |value| operands.push(value.clone()))?;
-            buffers.extend(if let Item::Buffer(buffer) = item { Some(Rc::clone(buffer)) } else { None });
+            buffers.extend(if let Item::Buffer(buffer) = item { Some(buffer) } else { None });
         }
         let operands: Vec<&Value<'t>> = operands.iter().collect();
         buffers.iter().try_for_each(|buffer| buffer.clobber(&operands))?;

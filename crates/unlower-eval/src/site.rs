@@ -51,6 +51,7 @@ impl<'t> Site<'t> {
         Attr { context: &self.module.context, id: self.module.attribute(op, name), name }
     }
 
+    #[inline]
     pub fn operand_ids(&self) -> &'t [ValueId] {
         self.module.operands(self.op)
     }
@@ -90,6 +91,7 @@ impl<'t> Site<'t> {
         Ok(std::array::from_fn(|index| operands[index].clone()))
     }
 
+    #[inline]
     pub fn result_count(&self) -> usize {
         self.module.results(self.op).len()
     }

@@ -7,6 +7,7 @@ use hashbrown::HashMap;
 use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Owner, ResourceValue, Symbol, ValueId};
 use unlower_tensor::{Dtype, Error, Result, Tracer, Ty, Value, ensure};
 
+use crate::bindings::Bindings;
 use crate::entry::{Observer, Unmapped};
 use crate::item::{Item, dimensions_of, dtype_of};
 use crate::recipes::Recipes;
@@ -18,6 +19,10 @@ use crate::{Interface, SymbolTable, dialects};
 pub(crate) const DEEPEST: usize = 200;
 /// What an op costs the evaluator besides its primitives.
 const STEPS_PER_OP: u64 = 100;
+/// An evaluation may take this many turns, and one more for so many steps of its budget. The steps alone would let an endless
+/// loop on scalars run for minutes.
+const SPARE_TURNS: u64 = 1 << 16;
+const STEPS_PER_TURN: u64 = 40_000;
 
 /// The walk, and the op at which it stands.
 pub(crate) struct Site<'t> {
@@ -43,7 +48,7 @@ pub(crate) struct Site<'t> {
     /// Each call of a local ONNX function that the walk is in, and that function; the outermost first.
     pub onnx_calls: Vec<(OpId, OpId)>,
     pub(crate) recipes: Recipes,
-    pub(crate) env: Vec<Option<Item<'t>>>,
+    pub(crate) env: Bindings<'t>,
     rules: Vec<Option<Option<Rule>>>,
     symbols: OnceCell<SymbolTable<'t>>,
     resources: OnceCell<HashMap<Symbol, &'t Blob>>,
@@ -51,6 +56,7 @@ pub(crate) struct Site<'t> {
     /// While evaluating, by op: the values that nothing needs after it.
     last_uses: HashMap<OpId, Vec<ValueId>>,
     calls: Vec<OpId>,
+    turns_left: u64,
     pub(crate) depth: usize,
     is_inside_op: bool,
 }
@@ -80,13 +86,14 @@ impl<'t> Site<'t> {
             open_loops: 0,
             onnx_calls: Vec::new(),
             recipes: Recipes::new(),
-            env: vec![None; module.values().len()],
+            env: Bindings::new(tracer, module.values().len()),
             rules: vec![None; module.context.symbol_count()],
             symbols: OnceCell::new(),
             resources: OnceCell::new(),
             interfaces: HashMap::new(),
             last_uses: if tracer.is_recording() { HashMap::new() } else { last_uses(module) },
             calls: Vec::new(),
+            turns_left: SPARE_TURNS + tracer.steps_left() / STEPS_PER_TURN,
             depth: 0,
             is_inside_op: false,
         }
@@ -107,12 +114,12 @@ impl<'t> Site<'t> {
     /// What any value of the module stands for now.
     #[inline]
     pub fn lookup(&self, id: ValueId) -> Result<Item<'t>> {
-        self.env[id.index()].clone().ok_or_else(|| Error::invalid("a value is used before it is defined"))
+        self.env.get(id).ok_or_else(|| Error::invalid("a value is used before it is defined"))
     }
 
     #[inline]
     pub fn bind(&mut self, id: ValueId, item: Item<'t>) {
-        self.env[id.index()] = Some(item);
+        self.env.set(id, item);
     }
 
     pub(crate) fn bind_all(&mut self, ids: impl ExactSizeIterator<Item = ValueId>, items: Vec<Item<'t>>) -> Result<()> {
@@ -134,14 +141,23 @@ impl<'t> Site<'t> {
         self.interfaces.entry(function).or_insert_with(|| Interface::of(self.module, function)).clone()
     }
 
+    /// Counts a call, or a turn of a loop that has no count. One op's own work is bounded by its tensors.
+    pub(crate) fn take_turn(&mut self) -> Result<()> {
+        if !self.tracer.is_recording() && !self.is_inside_op {
+            self.turns_left = self.turns_left.checked_sub(1).ok_or(Error::Limit("calls and turns of loops"))?;
+        }
+        Ok(())
+    }
+
     /// Runs a function or an HLO computation.
     pub fn call(&mut self, function: OpId, arguments: Vec<Item<'t>>) -> Result<Vec<Item<'t>>> {
         if self.tracer.is_recording() && self.calls.contains(&function) {
             return Err(Error::unsupported("recursion"));
         }
+        self.take_turn()?;
         let (interface, is_recursive) = (self.interface(function), self.calls.contains(&function));
         // An inner call overwrites the values of the outer one.
-        self.tracer.spend(if is_recursive { self.env.len() as u64 } else { 0 })?;
+        self.tracer.spend(if is_recursive { self.env.value_count() as u64 } else { 0 })?;
         let saved = is_recursive.then(|| self.env.clone());
         self.calls.push(function);
         let results = match self.module.name(function) {
@@ -189,10 +205,11 @@ impl<'t> Site<'t> {
             match exit {
                 Exit::Return(results) => return Ok(results),
                 Exit::Jump(number, arguments) => {
-                    exit = self.run_block(
-                        *blocks.get(number as usize).ok_or(Error::invalid("it branches to no block"))?,
-                        arguments,
-                    )?;
+                    let block = *blocks.get(number as usize).ok_or(Error::invalid("it branches to no block"))?;
+                    exit = self.run_block(block, arguments)?;
+                    if matches!(exit, Exit::Jump(next, _) if next <= number) {
+                        self.take_turn()?;
+                    }
                 }
             }
         }
@@ -284,14 +301,14 @@ impl<'t> Site<'t> {
         self.apply(rule)?;
         if let Some(observer) = self.observer.as_mut().filter(|_| !self.is_inside_op) {
             for id in self.module.results(self.op) {
-                if let Some(Item::Tensor(value)) = &self.env[id.index()] {
+                if let Some(Item::Tensor(value)) = self.env.get(id) {
                     value.tensor().into_iter().for_each(|tensor| observer(self.op, id, tensor));
                 }
             }
         }
         // A body that is a part of an op may be walked in any order.
         let dead = self.last_uses.get(&self.op).filter(|_| !self.is_inside_op);
-        dead.into_iter().flatten().for_each(|id| self.env[id.index()] = None);
+        dead.into_iter().flatten().for_each(|&id| self.env.forget(id));
         Ok(())
     }
 

@@ -45,10 +45,12 @@ impl DerefMut for Builder {
 impl Builder {
     /// Makes room for about `ops` ops, if the system has it, so that the arenas need not move as they grow.
     pub fn expecting(ops: usize) -> Self {
-        const MOST: usize = 1 << 20;
+        const MOST: usize = 1 << 22;
         let (mut builder, ops) = (Self::default(), ops.min(MOST));
         let module = &mut builder.module;
         let _ = (module.ops.try_reserve(ops), module.values.try_reserve(ops), module.operands.try_reserve(2 * ops));
+        // In networks, about one op in ten has a region.
+        let _ = (module.structures.try_reserve(ops / 8), module.blocks.try_reserve(ops / 8));
         module.context.reserve_locations(ops);
         builder
     }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use crate::value::Content;
 use crate::{NodeId, Primitive, Result, Tracer, Ty, Value};
 
 /// The most places in a recipe, and the most operands of a step.
@@ -52,7 +51,7 @@ impl Tracer {
     }
 
     /// Records a recipe's steps for other operands. `None` unless this tracer records.
-    pub fn follow(&self, recipe: &Recipe, operands: &[NodeId]) -> Result<Option<Value<'_>>> {
+    pub fn follow(&self, recipe: &Recipe, operands: &[NodeId]) -> Result<Option<NodeId>> {
         let Some(mut graph) = self.graph.as_ref().map(|graph| graph.borrow_mut()) else { return Ok(None) };
         self.spend(recipe.steps.len() as u64)?;
         self.add_flops(recipe.flops);
@@ -62,7 +61,6 @@ impl Tracer {
             used.iter_mut().zip(places).for_each(|(node, &place)| *node = nodes[usize::from(place)]);
             nodes[made] = graph.add(primitive, &used[..places.len()], ty, self.origin.get());
         }
-        let id = nodes[usize::from(recipe.result)];
-        Ok(Some(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&graph[id].ty)) }))
+        Ok(Some(nodes[usize::from(recipe.result)]))
     }
 }

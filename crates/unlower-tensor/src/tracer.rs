@@ -56,6 +56,7 @@ impl Tracer {
     }
 
     /// What has been recorded so far. Nothing may be recorded while this is held.
+    #[inline]
     pub fn graph(&self) -> Option<Ref<'_, Graph>> {
         self.watched.take();
         self.graph.as_ref().map(RefCell::borrow)
@@ -79,6 +80,11 @@ impl Tracer {
     /// Counts the arithmetic of something opaque.
     pub fn add_flops(&self, flops: u64) {
         self.flops.set(self.flops.get().saturating_add(flops));
+    }
+
+    /// What is left of the budget.
+    pub fn steps_left(&self) -> u64 {
+        self.steps_left.get()
     }
 
     /// Takes from the budget. Every loop whose length an input decides must do this, or make a value each time round.
@@ -116,8 +122,9 @@ impl Tracer {
     }
 
     /// The value of a node that this tracer recorded.
+    #[inline]
     pub fn recorded(&self, id: NodeId) -> Option<Value<'_>> {
-        Some(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&self.graph()?[id].ty)) })
+        Some(Value { tracer: self, content: Content::Recorded(id, Rc::clone(&self.graph.as_ref()?.borrow()[id].ty)) })
     }
 
     /// Only while recording: a value about which nothing is known.

@@ -39,7 +39,7 @@ struct Match {
 #[derive(Default)]
 struct Matcher {
     /// By node: how much further a lane function that it is part of may go, and the logarithm of the size of the tensor that is reduced.
-    reach: Vec<(u8, u32)>,
+    reach: Vec<(u8, u8)>,
     term: Term,
     known: HashMap<u64, Option<Function>>,
 }
@@ -49,7 +49,7 @@ pub(super) struct Softmax {
     pub root: NodeId,
     pub input: NodeId,
     /// Where one lane is, in the root and in the input.
-    pub lanes: [Layout; 2],
+    pub lanes: Box<[Layout; 2]>,
 }
 
 /// Gives the softmaxes, in the order of their roots.
@@ -61,7 +61,7 @@ pub(super) fn claim_all(scene: &mut Scene<'_>) -> Vec<Softmax> {
         let inherited = || node.operands.iter().map(|operand| matcher.reach[operand.index()]).max().unwrap_or_default();
         matcher.reach[id.index()] = match node.primitive {
             _ if !scene.is_free(id) => continue,
-            Primitive::Reduce(..) => (REACH, scene.count(node.operands[0]).max(1).ilog2()),
+            Primitive::Reduce(..) => (REACH, scene.count(node.operands[0]).max(1).ilog2() as u8),
             _ if is_movement(&node.primitive) => inherited(),
             _ if node.primitive.is_elementwise() => (inherited().0.saturating_sub(1), inherited().1),
             _ => continue,
@@ -135,7 +135,7 @@ impl Match {
     fn into_softmax(self) -> Option<Softmax> {
         (self.function == Function::Softmax { is_log: false }).then_some(())?;
         let in_input = self.lane.through(&self.layout)?;
-        Some(Softmax { root: self.root, input: self.input, lanes: [self.lane, in_input] })
+        Some(Softmax { root: self.root, input: self.input, lanes: [self.lane, in_input].into() })
     }
 
     fn form(&self, scene: &Scene<'_>) -> Form {

@@ -53,7 +53,7 @@ pub(super) struct Scene<'a> {
     pub helpers: HashSet<(NodeId, NodeId)>,
     pub forms: Forms,
     /// The live nodes that are neither leaves, movements nor elementwise, and the square roots. Patterns start at these.
-    anchors: Rc<[NodeId]>,
+    anchors: Rc<Vec<NodeId>>,
     looks_left: Cell<usize>,
 }
 
@@ -93,7 +93,7 @@ impl<'a> Scene<'a> {
             anchors: Rc::default(),
             looks_left,
         };
-        let mut anchors = Vec::new();
+        let mut anchors = Vec::with_capacity(count);
         for id in graph.ids() {
             scene.measure(id);
             let primitive = &graph[id].primitive;

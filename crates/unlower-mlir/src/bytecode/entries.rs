@@ -82,7 +82,7 @@ impl Entries {
     }
 
     /// Where an entry is, if it is a builtin one in binary.
-    #[inline]
+    #[inline(always)]
     pub fn binary_builtin(&self, index: usize) -> Option<Range<usize>> {
         (!self.starts.get(index) & (IS_BINARY | IS_BUILTIN) == 0).then(|| self.range(index))
     }

@@ -20,6 +20,8 @@ mod has {
     pub const PROPERTIES: u8 = 1 << 6;
 }
 
+const SPARE_SLOTS: usize = 1 << 12;
+
 /// An operand whose value is defined later in the file.
 struct Forward {
     operand_slot: usize,
@@ -170,6 +172,8 @@ impl OpReader<'_, '_> {
         if end_slot > self.reader.file.len() {
             return Err(cursor.error("nested regions declare more values than the file has bytes"));
         }
+        // The large outer region leaves room for small ones inside it, so that it need not move.
+        self.slots.reserve(end_slot - first + SPARE_SLOTS * usize::from(first == 0));
         self.slots.resize(end_slot, None);
         let first_visible = if is_isolated { first } else { outer.first_visible };
         self.region = Region { block_count, first_visible, next_slot: first, end_slot, depth: outer.depth + 1 };

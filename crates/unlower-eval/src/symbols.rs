@@ -1,7 +1,7 @@
 //! Which op a symbol names.
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Attribute, Module, OpId};
+use unlower_ir::{AttrId, Attribute, Module, OpId, Symbol};
 
 /// The attributes by which an op names the function that it runs.
 const CALLEE_ATTRIBUTES: [&str; 4] = ["callee", "decomposition", "calls", "to_apply"];
@@ -10,6 +10,8 @@ const CALLEE_ATTRIBUTES: [&str; 4] = ["callee", "decomposition", "calls", "to_ap
 pub struct SymbolTable<'m> {
     module: &'m Module,
     ops: HashMap<(OpId, &'m [u8]), OpId>,
+    /// Those of [`CALLEE_ATTRIBUTES`] that the module has.
+    callee_attributes: Vec<Symbol>,
 }
 
 impl<'m> SymbolTable<'m> {
@@ -17,12 +19,14 @@ impl<'m> SymbolTable<'m> {
     pub fn of(module: &'m Module) -> Self {
         let is_symbol = |&op: &OpId| module.op_label(op).is_none() || !module.regions(op).is_empty();
         let entry = |op| Some(((module.parent(op)?, module.own_name(op)?), op));
-        Self { module, ops: module.ops().filter(is_symbol).filter_map(entry).collect() }
+        let callee_attributes = CALLEE_ATTRIBUTES.iter().filter_map(|name| module.context.find_symbol(name)).collect();
+        Self { module, callee_attributes, ops: module.ops().filter(is_symbol).filter_map(entry).collect() }
     }
 
     /// The function that `op` calls, if it calls one that is in the module.
     pub fn callee(&self, op: OpId) -> Option<OpId> {
-        self.resolve(op, CALLEE_ATTRIBUTES.into_iter().find_map(|name| self.module.attribute(op, name))?)
+        let named = |&name: &Symbol| self.module.attributes(op).find(|attribute| attribute.0 == name);
+        self.resolve(op, self.callee_attributes.iter().find_map(named)?.1)
     }
 
     /// The computation of each branch of an HLO conditional.

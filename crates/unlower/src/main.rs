@@ -1,6 +1,6 @@
 //! The `unlower` command.
 
-/// It uses huge pages where it can. Page faults are otherwise a fifth of the time for a large module.
+/// It is quicker with small objects, and uses freed memory again instead of faulting in new pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -12,9 +12,9 @@ use super::{TEXT_LIMIT, name_text};
 /// A place in a source file. A line or column of 0 is not given.
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Source<'a> {
-    file: Cow<'a, str>,
-    line: u32,
-    column: u32,
+    pub file: Cow<'a, str>,
+    pub line: u32,
+    pub column: u32,
 }
 
 impl<'a> Source<'a> {
@@ -82,6 +82,10 @@ impl<'a> LocationEntry<'a> {
     }
 }
 
-pub(super) fn serialize_all<S: Serializer>(context: &&Context, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(context.locations().iter().map(|location| LocationEntry::of(context, location)))
+pub(super) struct AllLocations<'a>(pub &'a Context);
+
+impl Serialize for AllLocations<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.locations().iter().map(|location| LocationEntry::of(self.0, location)))
+    }
 }

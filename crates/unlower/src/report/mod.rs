@@ -4,6 +4,7 @@ mod architecture;
 mod attributes;
 mod digests;
 mod input;
+mod json;
 mod locations;
 mod matches;
 mod nodes;
@@ -23,11 +24,14 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use serde_json::Value;
 use unlower_analysis::Sources;
+use unlower_ir::OpId;
 
 pub(crate) use self::architecture::{Architecture, Costs, OperatorList};
 use self::digests::ResourceEntry;
 pub(crate) use self::input::ModuleList;
-use self::locations::LocationEntry;
+use self::json::JsonWriter;
+pub(crate) use self::json::write_json;
+use self::locations::{AllLocations, LocationEntry};
 pub(crate) use self::matches::Matches;
 use self::nodes::{Node, Nodes};
 use self::operators::OperatorEntry;
@@ -57,8 +61,7 @@ pub(crate) struct Report<'a> {
     nodes: AllNodes<'a>,
     /// Where ops came from. A location's parts are earlier entries.
     #[schemars(with = "Vec<LocationEntry>")]
-    #[serde(serialize_with = "locations::serialize_all")]
-    locations: &'a unlower_ir::Context,
+    locations: AllLocations<'a>,
     /// The outermost recognised operators, in the order of execution. Null in a brief report.
     #[schemars(with = "Option<Vec<OperatorEntry>>")]
     operators: Option<AllOperators<'a>>,
@@ -95,55 +98,26 @@ impl<'a> Report<'a> {
             summary: Summary::of(analysis),
             resources: digests::resources(analysis),
             nodes: AllNodes(RefCell::new(Nodes::of(analysis, VALUE_BYTES))),
-            locations: &analysis.module().context,
+            locations: AllLocations(&analysis.module().context),
             operators: sources.map(|sources| AllOperators(analysis, sources)),
         }
     }
 
+    /// The same JSON as `serialize` gives, with the nodes written by [`Node::write`].
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        write_json(self, out)
-    }
-}
-
-/// Writes compact JSON, with each item of a top-level list on a line of its own, for `grep` and `head`.
-pub(crate) fn write_json(report: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
-    report.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, OneItemPerLine { open_lists: 0 }))?;
-    out.write_all(b"\n")
-}
-
-struct OneItemPerLine {
-    open_lists: usize,
-}
-
-impl serde_json::ser::Formatter for OneItemPerLine {
-    /// JSON allows the control characters from U+007F on and the marks that reorder a line, and terminals obey them.
-    #[inline]
-    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        if fragment.bytes().fold(0, u8::max) < 0x7F {
-            return out.write_all(fragment.as_bytes());
-        }
-        fragment.chars().try_for_each(|character| match unlower_decode::text::steers(character) {
-            true => write!(out, "\\u{:04x}", u32::from(character)),
-            false => out.write_all(character.encode_utf8(&mut [0; 4]).as_bytes()),
+        let mut nodes = self.nodes.0.borrow_mut();
+        JsonWriter::line(out, |json| {
+            json.open_object(&self.summary)?;
+            json.member(",\"resources\":", &self.resources)?;
+            for op in nodes.module.ops() {
+                json.raw(if op == OpId::ROOT { ",\"nodes\":[" } else { ",\n" })?;
+                nodes.node(op).write(json)?;
+            }
+            json.raw("],\"locations\":").and_then(|()| json.value(&self.locations))?;
+            json.raw(",\"operators\":").and_then(|()| json.value(&self.operators))?;
+            json.raw(",\"costs\":").and_then(|()| json.value(&self.costs))?;
+            json.raw("}")
         })
-    }
-
-    fn write_raw_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
-        self.write_string_fragment(out, fragment)
-    }
-
-    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open_lists += 1;
-        out.write_all(b"[")
-    }
-
-    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
-        self.open_lists -= 1;
-        out.write_all(b"]")
-    }
-
-    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
-        out.write_all(&b",\n"[usize::from(is_first)..1 + usize::from(self.open_lists == 1)])
     }
 }
 

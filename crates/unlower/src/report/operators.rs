@@ -15,11 +15,11 @@ use super::{float, integer};
 #[derive(Serialize, JsonSchema)]
 pub(crate) struct CostEntry {
     /// A multiply-add is two, and any other operation on a float is one.
-    flops: Count,
+    pub(super) flops: Count,
     /// Read and written.
-    bytes: Count,
+    pub(super) bytes: Count,
     /// The elements of the stored weights that it is the first to use.
-    parameters: Count,
+    pub(super) parameters: Count,
 }
 
 /// A string if it is beyond 2^53.
@@ -28,6 +28,7 @@ pub(crate) struct CostEntry {
 pub(crate) struct Count(Option<u64>);
 
 impl Serialize for Count {
+    #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.0 {
             Some(small @ ..0x1_0000_0000_0000) => serializer.serialize_u64(small),

@@ -157,3 +157,26 @@ fn a_log_shows_what_each_pass_did() {
     ]);
     assert_eq!(found["passes"].as_array().unwrap()[1..].iter().map(brief).collect::<Value>(), expected);
 }
+
+#[test]
+fn endless_loops_and_calls_are_stopped() {
+    let branches = "func.func @main(%x: f32) -> f32 { cf.br ^again\n^again: cf.br ^again }";
+    let turns = "func.func @main(%x: f32) -> f32 {
+      %true = arith.constant true
+      %y = scf.while (%a = %x) : (f32) -> f32 { scf.condition(%true) %a : f32 } do { ^bb0(%b: f32): scf.yield %b : f32 }
+      return %y : f32 }";
+    let calls = "func.func private @f0() { return }\n".to_owned()
+        + &(0..60)
+            .map(|n| {
+                format!(
+                    "func.func private @f{}() {{ call @f{n}() : () -> ()\ncall @f{n}() : () -> ()\nreturn }}\n",
+                    n + 1
+                )
+            })
+            .collect::<String>()
+        + "func.func @main(%x: f32) -> f32 { call @f60() : () -> ()\nreturn %x : f32 }";
+    for program in [branches, turns, &calls] {
+        let reason = diff_within(program, program, Some(1 << 30))["run"]["reason"].to_string();
+        assert!(reason.contains("over the limit on calls and turns of loops"), "{reason}");
+    }
+}

@@ -72,7 +72,11 @@ pub fn read(input: impl Into<Vec<u8>>, options: &Options) -> Analysis {
 
 #[track_caller]
 pub fn report(input: impl Into<Vec<u8>>) -> Value {
-    read(input, &Options::default()).to_json()
+    let (analysis, mut written) = (read(input, &Options::default()), Vec::new());
+    let report = analysis.to_json();
+    analysis.write_json(&mut written).unwrap();
+    assert!(serde_json::from_slice::<Value>(&written).unwrap() == report, "the two writers of JSON differ");
+    report
 }
 
 pub fn printed(analysis: &Analysis) -> Vec<u8> {

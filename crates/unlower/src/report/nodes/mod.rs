@@ -1,5 +1,7 @@
 //! Ops as JSON.
 
+mod write;
+
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -83,6 +85,8 @@ struct Value<'a> {
     name: Option<Cow<'a, str>>,
     #[serde(flatten)]
     ty: Rc<TypeEntry>,
+    #[serde(skip)]
+    ty_json: Rc<RawValue>,
     /// For a block argument that has one: an index into `locations`.
     #[serde(skip_serializing_if = "Option::is_none")]
     location: Option<usize>,
@@ -117,7 +121,7 @@ pub(super) struct Nodes<'a> {
     first_positions: Vec<Option<LocId>>,
     symbols: SymbolTable<'a>,
     flows: Flows<'a>,
-    types: Vec<Option<Rc<TypeEntry>>>,
+    types: Vec<Option<(Rc<TypeEntry>, Rc<RawValue>)>>,
     digests: HashMap<AttrId, Option<String>>,
     dictionaries: HashMap<(AttrId, AttrId), Rc<RawValue>>,
     cached_bytes: usize,
@@ -188,12 +192,16 @@ impl<'a> Nodes<'a> {
 
     fn value(&mut self, value: ValueId, location: LocId) -> Value<'a> {
         let ty = self.module[value].ty;
-        let entry = self.types[ty.index()]
-            .get_or_insert_with(|| Rc::new(TypeEntry::of(&self.module.context, ty, self.value_bytes)));
+        let (entry, json) = self.types[ty.index()].get_or_insert_with(|| {
+            let entry = TypeEntry::of(&self.module.context, ty, self.value_bytes);
+            let json = to_raw_value(&entry).unwrap_or_default();
+            (entry.into(), json.into())
+        });
         Value {
             id: self.numbers[value.index()],
             name: self.module.value_label(value).map(|label| name_text(&self.module.context[label])),
             ty: Rc::clone(entry),
+            ty_json: Rc::clone(json),
             location: (location != LocId::UNKNOWN).then(|| location.index()),
         }
     }

@@ -97,6 +97,7 @@ impl<'a> Cursor<'a> {
             [a, ..] if a & 1 != 0 => (u32::from(a), 1),
             [a, b, ..] if a & 2 != 0 => (u32::from_le_bytes([a, b, 0, 0]), 2),
             [a, b, c, ..] if a & 4 != 0 => (u32::from_le_bytes([a, b, c, 0]), 3),
+            [a, b, c, d, ..] if a & 8 != 0 => (u32::from_le_bytes([a, b, c, d]), 4),
             _ => return self.varint_by_bytes(),
         };
         self.at += length;

@@ -1,5 +1,6 @@
 //! Compares two modules: their graphs, whatever their values are called, and what they compute.
 
+mod difference;
 mod digest;
 mod inputs;
 mod matching;
@@ -7,9 +8,10 @@ mod run;
 
 use unlower_ir::{Module, OpId};
 
+pub use self::difference::{Difference, Severity};
 pub use self::digest::Digest;
 use self::matching::Partners;
-pub use self::run::{Difference, Outcome, Run, Severity, run};
+pub use self::run::{Outcome, Run, run};
 
 /// How an op differs from its partner. The first that holds is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -16,7 +16,7 @@ pub(super) struct Product {
 }
 
 impl Product {
-    /// `None` unless `id` is a matmul with elements.
+    /// `None` unless `id` is a matmul.
     pub fn of(scene: &Scene<'_>, id: NodeId) -> Option<Self> {
         let node = &scene.graph[id];
         let Primitive::Matmul { batch, contracted } = node.primitive else { return None };

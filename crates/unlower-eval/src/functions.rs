@@ -49,6 +49,11 @@ impl Interface {
         if module.name(function) == COMPUTATION {
             return Self::of_computation(module, function, body[0]);
         }
+        Self::of_region(module, body)
+    }
+
+    /// `body` has a block.
+    pub(crate) fn of_region(module: &Module, body: &[BlockId]) -> Self {
         let outputs = exits(module, body).into_iter().map(|exit| module.operands(exit).to_vec()).collect();
         Self { inputs: module.arguments(body[0]).collect(), outputs }
     }

@@ -5,16 +5,19 @@
 
 mod attribute;
 mod bindings;
+mod constants;
 mod control;
 mod dialects;
 mod entry;
 mod functions;
 mod item;
+mod last_uses;
 mod memory;
 mod recipes;
 mod record;
 mod site;
 mod symbols;
+mod trip_count;
 mod walk;
 
 pub use entry::{Failure, Observer, Recording, Unmapped, entry_points, evaluate, input_types, record};

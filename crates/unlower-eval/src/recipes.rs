@@ -116,11 +116,12 @@ impl Site<'_> {
         let (module, ids, mut results) = (self.module, self.operand_ids(), self.module.results(self.op));
         let is_simple = results.len() == 1 && (1..=MOST_OPERANDS).contains(&ids.len()) && self.onnx_calls.is_empty();
         let result = results.next().filter(|_| is_simple)?;
+        let gives_tensor = || {
+            matches!(module.context[module.context.plain_type(module[result].ty)], Type::Tensor { shape: Some(_), .. })
+        };
         let body = match module.regions(self.op) {
             [] => None,
-            [region] if matches!(module.context[module[result].ty], Type::Tensor { shape: Some(_), .. }) => {
-                Some(self.plain_body(region)?)
-            }
+            [region] if gives_tensor() => Some(self.plain_body(region)?),
             _ => return None,
         };
         let (graph, mut operands) = (self.tracer.graph()?, [Operand::ABSENT; MOST_OPERANDS]);

@@ -20,7 +20,6 @@ pub struct Step {
     pub parent: u32,
     /// The node of its first result.
     pub result: Option<NodeId>,
-
     /// Its own arithmetic, without that of the steps inside it.
     pub flops: u64,
     /// The size of its operands and results.
@@ -62,7 +61,7 @@ impl<'t> Site<'t> {
         let (module, op, step) = (self.module, self.op, self.step as usize);
         match self.apply_remembering(rule) {
             Ok(()) => return Ok(()),
-            Err(Error::Limit("steps")) => return Err(Error::Limit("steps")),
+            Err(error) if error.is_out_of_steps() => return Err(error),
             Err(reason) => {
                 self.tracer.take_flops();
                 self.steps[step].flops = 0;
@@ -115,9 +114,9 @@ impl<'t> Site<'t> {
             let outcome = self.run_region(index, arguments);
             self.open_loops -= 1;
             self.set_trips(None);
-            outcome
-                .map(drop)
-                .or_else(|error| if matches!(error, Error::Limit("steps")) { Err(error) } else { Ok(()) })?;
+            if let Some(error) = outcome.err().filter(Error::is_out_of_steps) {
+                return Err(error);
+            }
         }
         Ok(())
     }

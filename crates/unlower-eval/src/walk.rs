@@ -4,12 +4,13 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Owner, ResourceValue, Symbol, ValueId};
+use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, ResourceValue, Symbol, ValueId};
 use unlower_tensor::{Dtype, Error, Result, Tracer, Ty, Value, ensure};
 
 use crate::bindings::Bindings;
 use crate::entry::{Observer, Unmapped};
 use crate::item::{Item, dimensions_of, dtype_of};
+use crate::last_uses::last_uses;
 use crate::recipes::Recipes;
 use crate::record::Step;
 use crate::site::Rule;
@@ -132,8 +133,10 @@ impl<'t> Site<'t> {
     /// and may have other shapes than they declare. So a body for scalars can be applied to whole tensors.
     pub fn within_op<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         let was_inside = std::mem::replace(&mut self.is_inside_op, true);
+        // An op may apply its body once for each element, so only the turns of one application add up.
+        let turns_left = self.turns_left;
         let outcome = work(self);
-        self.is_inside_op = was_inside;
+        (self.is_inside_op, self.turns_left) = (was_inside, turns_left);
         outcome
     }
 
@@ -141,9 +144,9 @@ impl<'t> Site<'t> {
         self.interfaces.entry(function).or_insert_with(|| Interface::of(self.module, function)).clone()
     }
 
-    /// Counts a call, or a turn of a loop that has no count. One op's own work is bounded by its tensors.
+    /// Counts a call, or a turn of a loop that has no count.
     pub(crate) fn take_turn(&mut self) -> Result<()> {
-        if !self.tracer.is_recording() && !self.is_inside_op {
+        if !self.tracer.is_recording() {
             self.turns_left = self.turns_left.checked_sub(1).ok_or(Error::Limit("calls and turns of loops"))?;
         }
         Ok(())
@@ -351,29 +354,4 @@ impl<'t> Site<'t> {
         self.bind(id, item);
         Ok(())
     }
-}
-
-/// Only for values of regions with one block. A use inside an op counts as that op's.
-fn last_uses(module: &Module) -> HashMap<OpId, Vec<ValueId>> {
-    let (mut last, mut by_op) = (vec![None; module.values().len()], HashMap::<OpId, Vec<ValueId>>::new());
-    for (op, &id) in module.ops().flat_map(|op| module.operands(op).iter().map(move |id| (op, id))) {
-        let Owner::Op(definer) = module[id].owner() else { continue };
-        let Some(block) = module[definer].parent else { continue };
-        if module.regions(module[block].owner)[module[block].region as usize].len() == 1 {
-            last[id.index()] =
-                std::iter::successors(Some(op), |&op| module.parent(op)).find(|&op| module[op].parent == Some(block));
-        }
-    }
-    // The root of an HLO computation may have users too.
-    for computation in
-        crate::functions(module).into_iter().filter(|&function| module.name(function) == b"hlo.computation")
-    {
-        Interface::of(module, computation).outputs.iter().flatten().for_each(|id| last[id.index()] = None);
-    }
-    module
-        .values()
-        .zip(last)
-        .filter_map(|(id, op)| Some((op?, id)))
-        .for_each(|(op, id)| by_op.entry(op).or_default().push(id));
-    by_op
 }

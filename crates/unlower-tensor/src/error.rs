@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+const STEPS: &str = "steps";
+
 /// Each text ends a sentence that starts with the op.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +25,14 @@ pub enum Error {
 pub type Result<T> = std::result::Result<T, Error>;
 
 impl Error {
+    /// A [`Tracer`](crate::Tracer)'s budget is spent.
+    pub(crate) const OUT_OF_STEPS: Self = Self::Limit(STEPS);
+
+    /// Whether the budget is spent. After any other error, work can go on in another way.
+    pub fn is_out_of_steps(&self) -> bool {
+        matches!(self, Self::Limit(STEPS))
+    }
+
     /// See [`Self::Unsupported`].
     pub fn unsupported(what: impl Into<Cow<'static, str>>) -> Self {
         Self::Unsupported(what.into())

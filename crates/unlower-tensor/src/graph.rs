@@ -5,7 +5,6 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use hashbrown::{HashMap, HashSet};
-
 use unlower_ir::Dense;
 
 use crate::{Operands, Primitive, Tensor, Ty, kernels};

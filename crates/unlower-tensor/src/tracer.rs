@@ -92,7 +92,7 @@ impl Tracer {
     pub fn spend(&self, steps: u64) -> Result<()> {
         let left = self.steps_left.get().checked_sub(steps);
         self.steps_left.set(left.unwrap_or(0));
-        left.map(drop).ok_or(Error::Limit("steps"))
+        left.map(drop).ok_or(Error::OUT_OF_STEPS)
     }
 
     fn admit(&self, ty: &Ty, steps: u64) -> Result<()> {

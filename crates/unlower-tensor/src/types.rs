@@ -50,14 +50,15 @@ impl Dtype {
     }
 
     pub fn of(scalar: ScalarKind, is_complex: bool) -> Self {
+        let other = |parts: u64| Self::Other { width: (parts * u64::from(scalar.width())).try_into().unwrap_or(0) };
         match scalar {
-            _ if is_complex => Self::Other { width: 2 * scalar.width() as u16 },
+            _ if is_complex => other(2),
             ScalarKind::BOOL => Self::Bool,
             ScalarKind::Integer { width: width @ 1..=64, signedness } => {
                 Self::Int { width: width as u8, is_signed: signedness != Signedness::Unsigned }
             }
             ScalarKind::Float(kind) if kind.width() <= 64 => Self::Float(kind),
-            _ => Self::Other { width: scalar.width() as u16 },
+            _ => other(1),
         }
     }
 

@@ -30,6 +30,12 @@ pub fn read(path: &Path) -> Module {
     module
 }
 
+pub fn parsed(text: &str) -> Module {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    read(file.path())
+}
+
 /// Runs a script of `tests/python`, which writes its cases with `cases.py`, and judges each.
 pub fn from_script(script: &str) -> Vec<(String, Verdict)> {
     from_folder(written_by(script).path())
@@ -125,9 +131,7 @@ fn is_tight(tensor: &Tensor) -> bool {
 
 /// The elements of all that a module's text gives for no inputs, or why it is refused.
 pub fn numbers_of(text: &str) -> Result<Vec<f64>, String> {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    let module = read(file.path());
+    let module = parsed(text);
     let outputs = unlower_eval::evaluate(&module, unlower_eval::entry_points(&module)[0], &[], STEPS, None);
     Ok(outputs.map_err(|failure| failure.reason.to_string())?.iter().flat_map(Tensor::numbers).collect())
 }

@@ -4,6 +4,7 @@
 
 mod cases;
 mod hlo;
+mod limits;
 mod onnx;
 mod torch;
 mod tosa;

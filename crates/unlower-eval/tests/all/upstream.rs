@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use unlower_ir::Module;
 use unlower_tensor::{Class, Dtype, Primitive, Tensor, Ty};
 
-use crate::cases::{self, Verdict};
+use crate::cases::{self, Verdict, parsed};
 
 /// The heavy primitives that a module is recorded as, and `opaque` if any work is left unexplained.
 fn operators(module: &Module) -> BTreeSet<&'static str> {
@@ -54,12 +54,6 @@ fn named_linalg_ops_agree() {
 #[test]
 fn scalar_ops_agree() {
     check("upstream_scalars.py");
-}
-
-fn parsed(text: &str) -> Module {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, text).unwrap();
-    cases::read(file.path())
 }
 
 #[test]

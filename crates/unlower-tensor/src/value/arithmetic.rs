@@ -149,6 +149,14 @@ impl<'t> Value<'t> {
         self.max(low)?.min(high)
     }
 
+    /// Rounded towards zero.
+    pub fn trunc(&self) -> Result<Self> {
+        if !self.dtype().is_float() {
+            return Ok(self.clone());
+        }
+        self.compare(Comparison::Lt, 0.0)?.select(&self.unary(Unary::Ceil)?, self.floor()?)
+    }
+
     /// The remainder with the sign of `divisor`, as in Python.
     pub fn modulo(&self, divisor: &Self) -> Result<Self> {
         let remainder = self.binary(Binary::Rem, divisor)?;

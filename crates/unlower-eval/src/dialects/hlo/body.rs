@@ -6,9 +6,9 @@ use unlower_tensor::{Binary, Dtype, Result, Value};
 use super::elementwise::{binary_operator, direction, is_total_order};
 use super::is_xla;
 use super::quantized::quantization;
+use crate::Interface;
 use crate::item::{Item, dtype_of, items, values};
 use crate::walk::Site;
-use crate::{Interface, exits};
 
 /// Longer bodies are none that we look for.
 const MOST_SPELLED_OPS: usize = 96;
@@ -45,10 +45,7 @@ impl Body {
         match self {
             Self::Computation(function) => site.interface(function),
             Self::Region(index) => match module.regions(site.op).get(index).map(|blocks| &**blocks) {
-                Some(blocks @ &[block]) => Interface {
-                    inputs: module.arguments(block).collect(),
-                    outputs: exits(module, blocks).into_iter().map(|exit| module.operands(exit).to_vec()).collect(),
-                },
+                Some(blocks @ [_]) => Interface::of_region(module, blocks),
                 _ => Interface::default(),
             },
         }
@@ -59,26 +56,6 @@ impl Body {
         let (module, interface) = (site.module, self.interface(site));
         let promoted = |(value, &id): (&Value<'t>, &ValueId)| value.convert(dtype_of(&module.context, module[id].ty));
         values.iter().zip(interface.inputs.iter()).map(promoted).collect()
-    }
-
-    /// The associative operator of a region that is nothing else, in `dtype`. Most are, and this is quicker than a formula.
-    pub fn plain_operator(self, site: &Site<'_>, dtype: Dtype) -> Option<Binary> {
-        let (module, Self::Region(index)) = (site.module, self) else { return None };
-        let &[block] = &module.regions(site.op).get(index)?[..] else { return None };
-        let mut ops = module.children(block);
-        let (Some(op), Some(exit), None) = (ops.next(), ops.next(), ops.next()) else { return None };
-        let is_plain = |id: ValueId| {
-            dtype_of(&module.context, module[id].ty) == dtype && quantization(&module.context, module[id].ty).is_none()
-        };
-        let is_wired = module.arguments(block).eq(module.operands(op).iter().copied())
-            && module.results(op).eq(module.operands(exit).iter().copied());
-        let name = str::from_utf8(module.name(op).strip_prefix(b"stablehlo.")?).ok()?;
-        binary_operator(name).filter(|op| {
-            op.is_associative()
-                && is_wired
-                && module.arguments(block).len() == 2
-                && module.arguments(block).all(is_plain)
-        })
     }
 
     /// Its results as formulas such as `add(p0,p1)`, with the operands of commutative ops sorted. It is empty if the

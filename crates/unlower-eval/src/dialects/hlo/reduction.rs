@@ -70,14 +70,6 @@ fn merged_first<'t>(x: &Value<'t>, axes: &[usize]) -> Result<Value<'t>> {
 
 pub(super) fn reduce<'t>(site: &mut Site<'t>) -> Items<'t> {
     let (body, axes) = (Body::of(site, 0, "to_apply")?, site.attr("dimensions").sizes()?);
-    if site.operand_ids().len() == 2
-        && let [input, initial] = site.operands()?
-        && let Some(op) = body
-            .plain_operator(site, input.dtype())
-            .filter(|_| initial.ty().shape.is_empty() && refuse_quantized(site).is_ok())
-    {
-        return results(site, [with_initial(op, input.reduce(op, &axes)?, &initial)?]);
-    }
     let ([inputs, initial], formula) = (inputs_and_initial(site, body, site.operand_ids().len())?, body.formula(site));
     if let (Some(op), [input], [initial]) = (operator(&formula), &*inputs, &*initial) {
         return results(site, [with_initial(op, input.reduce(op, &axes)?, initial)?]);

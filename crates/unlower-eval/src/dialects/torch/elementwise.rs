@@ -30,8 +30,8 @@ fn function(name: &str) -> Option<Rule> {
         "floor" => One(|site| whole(site, Unary::Floor)),
         "ceil" => One(|site| whole(site, Unary::Ceil)),
         "round" => One(|site| whole(site, Unary::RoundEven)),
-        "trunc" | "fix" => One(|site| truncated(&site.operand(0)?)),
-        "frac" => One(|site| site.operand(0)?.sub(truncated(&site.operand(0)?)?)),
+        "trunc" | "fix" => One(|site| site.operand(0)?.trunc()),
+        "frac" => One(|site| site.operand(0)?.sub(site.operand(0)?.trunc()?)),
         "square" => One(|site| {
             let x = site.operand(0)?.convert(arithmetic(site, &[0])?)?;
             x.mul(&x)
@@ -81,7 +81,7 @@ fn operator(name: &str) -> Option<Rule> {
         "div.Tensor_mode" | "div.Scalar_mode" => One(|site| match site.string_or(2, "")? {
             "" => divide(site),
             "floor" => pair(site).and_then(|[a, b]| a.floor_div(&b)),
-            "trunc" => truncated(&binary(site, Binary::Div)?),
+            "trunc" => binary(site, Binary::Div)?.trunc(),
             other => Err(Error::unsupported(format!("the rounding mode {other}"))),
         }),
         "floor_divide" | "floordiv" => One(|site| pair(site).and_then(|[a, b]| a.floor_div(&b))),
@@ -156,14 +156,6 @@ fn times<'t>(value: &Value<'t>, factor: f64) -> Result<Value<'t>> {
 /// Of a Python float, the result may be an `int`.
 fn whole<'t>(site: &Site<'t>, rounding: Unary) -> Result<Value<'t>> {
     site.operand(0)?.unary(rounding)?.convert(arithmetic(site, &[0])?)
-}
-
-fn truncated<'t>(x: &Value<'t>) -> Result<Value<'t>> {
-    if x.dtype().is_float() {
-        x.compare(Comparison::Lt, 0.0)?.select(&x.unary(Unary::Ceil)?, x.floor()?)
-    } else {
-        Ok(x.clone())
-    }
 }
 
 fn converted<'t>(site: &Site<'t>, dtype: Dtype) -> Result<[Value<'t>; 2]> {

@@ -19,10 +19,7 @@ pub(super) fn rule(op: &str) -> Option<Rule> {
         "log10" => Rule::One(|site| site.operand(0)?.log()?.mul(LOG10_E)),
         "fma" => Rule::One(|site| site.operands().and_then(|[a, b, c]| a.mul(b)?.add(c))),
         "clampf" => Rule::One(|site| site.operands().and_then(|[x, low, high]| x.min(high)?.max(low))),
-        "trunc" => Rule::One(|site| {
-            let x = site.operand(0)?;
-            x.compare(Comparison::Lt, 0.0)?.select(&x.unary(Unary::Ceil)?, x.floor()?)
-        }),
+        "trunc" => Rule::One(|site| site.operand(0)?.trunc()),
         "copysign" => Rule::One(|site| {
             let [size, sign] = site.operands()?;
             // The reciprocal tells the two zeros apart.

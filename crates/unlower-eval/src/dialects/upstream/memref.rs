@@ -9,7 +9,7 @@ use super::indexing_maps::permutation;
 use super::operands::{
     Mixed, Slice, affine_map, buffer, collapsed_shape, expanded_shape, if_known, kept_axes, malformed, segments,
 };
-use super::tensor::{one, undefined};
+use super::tensor::undefined;
 use crate::attribute::{Attr, sizes};
 use crate::item::{Item, items};
 use crate::memory::{Buffer, Strides};
@@ -77,6 +77,11 @@ pub(super) fn ml_program_rule(op: &str) -> Option<Rule> {
 
 fn operand<'t>(site: &Site<'t>, index: usize) -> Result<Rc<Buffer<'t>>> {
     buffer(site.item(index)?)
+}
+
+/// The one result of a rule.
+fn one<'t>(item: impl Into<Item<'t>>) -> Items<'t> {
+    Ok(vec![item.into()])
 }
 
 fn fresh(contents: Value<'_>) -> Items<'_> {

@@ -1,12 +1,13 @@
 //! The `tensor` dialect.
 
 use unlower_ir::DYNAMIC;
-use unlower_tensor::{Comparison, Dtype, Error, Padding, Result, Shape, Value, ensure};
+use unlower_tensor::{Comparison, Dtype, Padding, Result, Shape, Value, ensure};
 
 use super::nest::Nest;
-use super::operands::{Mixed, Slice, body, buffer, collapsed_shape, expanded_shape, kept_axes, malformed};
+use super::operands::{
+    Mixed, Slice, body, buffer, collapsed_shape, expanded_shape, kept_axes, malformed, result_dimensions,
+};
 use crate::attribute::sizes;
-use crate::item::{Item, dimensions_of};
 use crate::memory::Buffer;
 use crate::site::Rule;
 use crate::walk::Site;
@@ -112,17 +113,11 @@ fn gather<'t>(site: &mut Site<'t>) -> Result<Value<'t>> {
     let columns: Vec<Value<'t>> =
         (0..axes.len()).map(|column| indices.at(last, column as i64)).collect::<Result<_>>()?;
     let picked = source.move_axes(&axes, &[])?.gather(&columns)?;
-    let declared = dimensions_of(&site.module.context, site.result_type(0)?);
-    let declared = declared.ok_or(Error::unsupported("a result without a rank"))?;
+    let declared = result_dimensions(site)?;
     if declared.len() == picked.rank() {
         return Ok(picked);
     }
     let places: Shape = axes.iter().map(|axis| last + axis).collect();
     ensure(places.iter().all(|&place| matches!(declared.get(place), Some(&(1 | DYNAMIC)))), "it drops some axes only")?;
     picked.unsqueeze(&places)
-}
-
-/// The one result of a rule.
-pub(super) fn one<'t>(item: impl Into<Item<'t>>) -> Result<Vec<Item<'t>>> {
-    Ok(vec![item.into()])
 }

@@ -159,10 +159,10 @@ impl<'t> Nest<'t> {
     /// The inner error says why `work` cannot be done this way, and it has then had no effect.
     pub fn attempt<T>(site: &mut Site<'t>, work: impl FnOnce(&mut Site<'t>) -> Result<T>) -> Result<Result<T>> {
         let flops = site.tracer.take_flops();
-        let outcome = work(site);
-        if matches!(outcome, Err(Error::Limit("steps"))) {
-            return Err(Error::Limit("steps"));
-        }
+        let outcome = match work(site) {
+            Err(error) if error.is_out_of_steps() => return Err(error),
+            outcome => outcome,
+        };
         if outcome.is_err() {
             site.failed_at = None;
             site.tracer.take_flops();

@@ -3,6 +3,7 @@
 use unlower_decode::{Error, Result};
 use unlower_ir::{AttrId, Attribute, Blob, FloatKind, ScalarKind, Signedness, TypeId};
 
+use crate::attributes::spelled;
 use crate::element::Element;
 use crate::graph::Graph;
 use crate::limits::NESTING;
@@ -15,13 +16,9 @@ impl Graph {
         self.notes.add("The file leaves out the values of a constant".to_owned());
         let sized = self.array_of(ty).and_then(|array| Some(array.tensor_of(self.context(), &array.largest_sizes()?)));
         let context = self.context();
-        let absent = match sized {
-            Some(ty) => Attribute::Resource { ty, name: context.symbol(name) },
-            None => {
-                Attribute::Dialect { spelling: crate::attributes::spelling(context, b"{...}"), ty: None, meaning: None }
-            }
-        };
-        context.attribute(absent)
+        let Some(ty) = sized else { return spelled(context, b"{...}", None) };
+        let name = context.symbol(name);
+        context.attribute(Attribute::Resource { ty, name })
     }
 
     /// `data` is row-major, and has every element.

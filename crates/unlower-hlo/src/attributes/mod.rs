@@ -5,7 +5,7 @@ mod devices;
 mod plain;
 
 use unlower_decode::{Result, excerpt};
-use unlower_ir::{AttrId, Attribute, Context, NamedAttribute, Piece, Spelling};
+use unlower_ir::{AttrId, Attribute, Context, NamedAttribute, Piece};
 
 use crate::graph::Graph;
 use crate::opcodes::is_among;
@@ -27,8 +27,10 @@ const PLAIN: &str = "algorithm alias_passthrough_params allow_spmd_sharding_prop
     source_target_pairs sparsity sparsity_config start_index_map start_indices_batching_dims statistics transpose_a \
     type unique_indices unit_diagonal update_window_dims use_global_device_ids";
 
-pub(crate) fn spelling(context: &mut Context, text: &[u8]) -> Spelling {
-    [Piece::Text(context.symbol(text))].into()
+/// An attribute that is kept as `text`.
+pub(crate) fn spelled(context: &mut Context, text: &[u8], meaning: Option<AttrId>) -> AttrId {
+    let spelling = [Piece::Text(context.symbol(text))].into();
+    context.attribute(Attribute::Dialect { spelling, ty: None, meaning })
 }
 
 /// How an attribute refers to other things in the module.
@@ -103,9 +105,8 @@ impl Graph {
     }
 
     fn spelled_attribute(&mut self, name: &[u8], text: &[u8], meaning: Option<AttrId>) -> NamedAttribute {
-        let context = self.context();
-        let spelling = spelling(context, text);
-        (context.symbol(name), context.attribute(Attribute::Dialect { spelling, ty: None, meaning }))
+        let value = spelled(self.context(), text, meaning);
+        (self.context().symbol(name), value)
     }
 
     /// Reads an attribute that has a syntax of its own.

@@ -3,7 +3,7 @@
 use unlower_decode::Result;
 use unlower_ir::{AttrId, Attribute, FloatKind, NamedAttribute, Type};
 
-use super::spelling;
+use super::spelled;
 use crate::graph::Graph;
 use crate::limits::NESTING;
 use crate::scanner::Scanner;
@@ -98,10 +98,7 @@ impl Graph {
                 .list(b"[]", |scanner| self.parse_json(scanner, depth + 1))
                 .map(|items| self.context().array(items)),
             b'"' => scanner.string().map(|text| self.context().string(text)),
-            _ if scanner.eat_word("null") => {
-                let spelling = spelling(self.context(), b"null");
-                Ok(self.context().attribute(Attribute::Dialect { spelling, ty: None, meaning: None }))
-            }
+            _ if scanner.eat_word("null") => Ok(spelled(self.context(), b"null", None)),
             _ => self.number_or_boolean(scanner.atom()).ok_or_else(|| scanner.expected("JSON")),
         }
     }

@@ -6,7 +6,7 @@ use super::metadata::metadata_text;
 use super::record::{Record, variant_name};
 use super::spelling::{braced, integers, rows};
 use crate::limits::{ATTRIBUTE_GROWTH, NESTING};
-use crate::shape::{joined, tuple_separator};
+use crate::shape::{joined, tuple_body};
 
 const KINDS: &str = "replicated maximal tuple other manual unknown unreduced";
 
@@ -46,7 +46,7 @@ pub(super) fn sharding(sharding: Record<'_>, depth: usize) -> Result<String> {
 
 pub(super) fn sharding_list(record: Record<'_>, number: u32, depth: usize) -> Result<String> {
     let elements = record.map(number, |element| sharding(element, depth + 1))?;
-    Ok(braced(elements.iter().enumerate().map(|(index, element)| tuple_separator(index) + element), ""))
+    Ok(format!("{{{}}}", tuple_body(&elements)))
 }
 
 /// `[4,2]T(1,0)`, from the field `number` and the next.

@@ -8,7 +8,7 @@ use super::Reader;
 use super::record::{Record, variant_name};
 use crate::element::Element;
 use crate::limits::{NESTING, RANK};
-use crate::shape::{Array, Layout, Size, array_text, joined, tuple_separator};
+use crate::shape::{Array, Layout, Size, array_text, joined, tuple_body};
 
 const TUPLE: i64 = 13;
 const BUFFER: i64 = 34;
@@ -67,7 +67,7 @@ pub(super) fn shape_text(shape: Record<'_>, depth: usize) -> Result<String> {
 }
 
 pub(super) fn tuple_text(elements: Vec<String>) -> String {
-    format!("({})", joined(elements.iter().enumerate().map(|(index, element)| tuple_separator(index) + element), ""))
+    format!("({})", tuple_body(&elements))
 }
 
 fn sizes_and_layout(shape: Record<'_>, depth: usize) -> Result<(Vec<Size>, Option<Layout>)> {

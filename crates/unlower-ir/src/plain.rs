@@ -48,6 +48,8 @@ impl Context {
     pub fn integer_tensor(&mut self, width: u32, shape: &[i64], values: &[i64]) -> Option<AttrId> {
         let element = self.ty(Type::int(width));
         let ty = self.ty(Type::tensor(shape, element));
+        // A single value would pass for a splat of any shape.
+        self[ty].element_count().filter(|&count| count == values.len() as u64)?;
         self.dense(ty, Blob::new(little_endian(width, values)))
     }
 
@@ -168,4 +170,17 @@ fn little_endian(width: u32, values: &[i64]) -> Vec<u8> {
         bytes.extend_from_slice(&value.to_le_bytes()[..width.div_ceil(8) as usize]);
     }
     bytes
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Context;
+
+    #[test]
+    fn an_integer_tensor_needs_a_value_for_each_element() {
+        let mut context = Context::default();
+        assert_eq!([[0, 2], [2, 2]].map(|shape| context.integer_tensor(32, &shape, &[7])), [None, None]);
+        let pair = context.integer_tensor(32, &[1, 2], &[7, -7]).unwrap();
+        assert_eq!(context.as_integers(pair), Some(vec![7, -7]));
+    }
 }

@@ -10,6 +10,8 @@ mod limits;
 mod notes;
 pub mod print;
 mod tables;
+#[cfg(test)]
+mod tests;
 pub mod text;
 mod versions;
 

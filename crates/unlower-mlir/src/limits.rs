@@ -16,3 +16,5 @@ pub(crate) const UNTYPED_RESULTS: Limit = Limit { most: 4096, name: "results of 
 pub(crate) const NUMBER_DIGITS: Limit = Limit { most: 2500, name: "digits in a number" };
 /// Bytecode shares the parts of sharding attributes, and their text does not.
 pub(crate) const SHARDING_TEXT: Limit = Limit { most: 256 << 20, name: "bytes of sharding attributes, written out" };
+/// Bytecode shares tables of scales, and each type that uses one has a copy.
+pub(crate) const BLOCK_SCALES: Limit = Limit { most: 16, name: "scales of quantised types for each byte of bytecode" };

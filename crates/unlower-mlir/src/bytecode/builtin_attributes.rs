@@ -60,6 +60,10 @@ impl Reader<'_> {
         Ok(Some(self.ir.context.attribute(attribute)))
     }
 
+    pub(super) fn string_attribute(&mut self, cursor: &mut Cursor<'_>) -> Result<AttrId> {
+        self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))
+    }
+
     /// The text of a string or of a flat symbol reference.
     pub(super) fn name(&mut self, cursor: &mut Cursor<'_>) -> Result<Symbol> {
         let attribute = self.attribute(cursor)?;

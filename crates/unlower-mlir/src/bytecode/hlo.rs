@@ -89,9 +89,7 @@ impl Reader<'_> {
             Field::Integers | Field::LaterIntegers => self.ir.context.integer_array(64, &cursor.list(Cursor::signed)?),
             Field::Double => hlo::double(&mut self.ir.context, double(cursor)?),
             Field::Bool => self.ir.context.boolean(cursor.byte()? != 0),
-            Field::String => {
-                self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))?
-            }
+            Field::String => self.string_attribute(cursor)?,
             Field::Type => self.ty(cursor).map(|ty| self.ir.context.attribute(Attribute::Type(ty)))?,
             Field::Attribute => self.attribute(cursor)?,
             Field::Attributes => self.attributes(cursor).map(|items| self.ir.context.array(items))?,

@@ -1,7 +1,7 @@
 //! The LLVM dialect's debug information and loop annotations, which are binary from LLVM 22 on.
 
 use unlower_decode::Result;
-use unlower_ir::{AttrId, Attribute};
+use unlower_ir::AttrId;
 
 use super::Reader;
 use super::cursor::Cursor;
@@ -109,10 +109,6 @@ impl Reader<'_> {
     /// The items are stored as optional, and none is absent.
     fn attribute_list(&mut self, cursor: &mut Cursor<'_>) -> Result<Vec<AttrId>> {
         optional_list(cursor, |cursor| self.optional_attribute(cursor)?.ok_or_else(|| cursor.error("an empty item")))
-    }
-
-    fn string_attribute(&mut self, cursor: &mut Cursor<'_>) -> Result<AttrId> {
-        self.string(cursor).map(|text| self.ir.context.attribute(Attribute::String { text, ty: None }))
     }
 
     fn llvm_record(&mut self, record: &str, cursor: &mut Cursor<'_>) -> Result<Spelled> {

@@ -46,6 +46,7 @@ pub fn read(file: &Bytes, container: &Container<'_>) -> Result<Module> {
         resource_names: Vec::new(),
         depth: 0,
         sharding_bytes: 0,
+        block_scales: 0,
         notes: Notes::default(),
     };
     reader.ir.context.share_labels_with(file.slice(container.required(SectionId::Strings)?.range()));
@@ -69,7 +70,9 @@ struct Reader<'a> {
     resource_names: Vec<Symbol>,
     /// How many attributes, types and locations are being decoded, one inside another.
     depth: usize,
+    /// What shared parts have been expanded to so far.
     sharding_bytes: usize,
+    block_scales: usize,
     notes: Notes,
 }
 

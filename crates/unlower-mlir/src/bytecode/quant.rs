@@ -7,6 +7,7 @@ use super::Reader;
 use super::cursor::Cursor;
 use super::entries::Decoded;
 use crate::dialects::quant;
+use crate::limits;
 use crate::versions::Versions;
 
 pub(super) fn double(cursor: &mut Cursor<'_>) -> Result<u64> {
@@ -44,15 +45,8 @@ impl Reader<'_> {
         {
             storage = self.ir.context.ty(Type::int(width));
         }
-        Ok(Quantized {
-            signed,
-            storage,
-            expressed: has_expressed.then(|| self.ty(cursor)).transpose()?,
-            range: (0, 0),
-            scheme: Scheme::Any,
-            scales: [].into(),
-            zero_points: [].into(),
-        })
+        let expressed = has_expressed.then(|| self.ty(cursor)).transpose()?;
+        Ok(quant::unscaled(storage, signed, (0, 0), expressed))
     }
 
     pub(super) fn per_tensor(&mut self, cursor: &mut Cursor<'_>) -> Result<Type> {
@@ -79,6 +73,8 @@ impl Reader<'_> {
         let tables = self.table(scales).zip(self.table(zero_points));
         let ((shape, scales), (_, zero_points)) =
             tables.ok_or_else(|| cursor.error("expected tensors of scales and zero points"))?;
+        self.block_scales += scales.len().max(zero_points.len());
+        limits::BLOCK_SCALES.check(self.block_scales / self.file.len(), cursor.offset())?;
         let scales = scales.iter().filter_map(|scale| match *scale {
             Scalar::Float(kind, bits) => Some(kind.to_f64(bits).to_bits()),
             _ => None,

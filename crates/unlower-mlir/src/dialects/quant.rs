@@ -1,6 +1,6 @@
 //! Quantised types.
 
-use unlower_ir::{Context, FloatKind, Type, TypeId};
+use unlower_ir::{Context, FloatKind, Quantized, Scheme, Type, TypeId};
 
 use super::Spelled;
 use crate::print::double_text;
@@ -15,6 +15,11 @@ pub(crate) fn full_range(storage: &Type, signed: bool) -> Option<(i64, i64)> {
         Type::Float(FloatKind::F4E2M1FN) => Some((-6, 6)),
         _ => None,
     }
+}
+
+/// A type that has no scales yet.
+pub(crate) fn unscaled(storage: TypeId, signed: bool, range: (i64, i64), expressed: Option<TypeId>) -> Quantized {
+    Quantized { storage, signed, range, expressed, scheme: Scheme::Any, scales: [].into(), zero_points: [].into() }
 }
 
 /// A float type with the range that was measured for it.

@@ -45,6 +45,10 @@ impl Aliases {
             let arguments = module.regions(op).iter().flatten().flat_map(|&block| module.argument_locations(block));
             let locations = arguments.copied().chain([module[op].location]).map(Item::Location);
             let attributes = module.attributes(op).map(|(_, value)| Item::Attribute(value));
+            let unnamed_slots =
+                Some(module[op].properties).filter(|&slots| matches!(context[slots], Attribute::Array(_)));
+            let attributes =
+                attributes.chain(unnamed_slots.into_iter().flat_map(|slots| parts(context, Item::Attribute(slots))));
             let operands = module.operands(op).iter().map(|&value| Item::Type(module[value].ty));
             locations.chain(attributes).chain(operands).for_each(|item| aliases.visit(context, item));
         }
@@ -98,6 +102,7 @@ fn parts(context: &Context, item: Item) -> Vec<Item> {
             Type::MemRef { element, layout, space, .. } => shaped(*element, &[*layout, *space]),
             Type::Tuple(members) => types(members),
             Type::Function { inputs, results } => [types(inputs), types(results)].concat(),
+            Type::Quantized(quantized) => [types(&[quantized.storage]), types(quantized.expressed.as_slice())].concat(),
             Type::Dialect { spelling, .. } => pieces(spelling),
             _ => Vec::new(),
         },
@@ -108,6 +113,12 @@ fn parts(context: &Context, item: Item) -> Vec<Item> {
                 Attribute::Dictionary(entries) => entries.iter().map(|&(_, value)| Item::Attribute(value)).collect(),
                 Attribute::Location(location) => vec![Item::Location(*location)],
                 Attribute::Distinct { referenced, .. } => vec![Item::Attribute(*referenced)],
+                // Tensors are listed in place, but bytecode can put any attribute here.
+                Attribute::Sparse { indices, values, .. } => [*indices, *values]
+                    .into_iter()
+                    .filter(|&part| !matches!(context[part], Attribute::Dense(_) | Attribute::DenseStrings { .. }))
+                    .map(Item::Attribute)
+                    .collect(),
                 Attribute::Dialect { spelling, .. } => pieces(spelling),
                 _ => Vec::new(),
             };

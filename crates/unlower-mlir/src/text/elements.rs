@@ -1,67 +1,12 @@
-//! Numbers, and the constants that are made of them: dense and sparse tensors, arrays and resources.
+//! Constants with many elements: dense and sparse tensors, arrays and resources.
 
-use num_bigint::BigInt;
 use unlower_decode::{Error, Result};
-use unlower_ir::{AttrId, Attribute, Blob, Dense, ScalarKind, Signedness, Type, TypeId};
+use unlower_ir::{AttrId, Attribute, Blob, Dense, ScalarKind, Type, TypeId};
 
 use super::Parser;
-use super::scanner::{Number, NumberForm, Scanner};
+use super::scanner::Scanner;
 use crate::limits;
 use crate::print::{listed, type_text};
-
-impl Number<'_> {
-    /// Appends its little-endian bytes as a number of `kind`. In hexadecimal, a float is given by its bits.
-    pub fn encode(&self, kind: ScalarKind, out: &mut Vec<u8>) -> Result<()> {
-        let (width, end) = (kind.width(), out.len() + kind.bytes());
-        let error = |message: &'static str| Err(Error::new(self.at, message));
-        match (kind, self.form) {
-            (ScalarKind::Float(float), NumberForm::Float) => {
-                let magnitude: f64 = self.digits.parse().unwrap_or(f64::NAN);
-                out.extend(float.round(if self.is_negative { -magnitude } else { magnitude }).to_le_bytes());
-            }
-            (ScalarKind::Float(_), NumberForm::Decimal) => return error("a float needs a decimal point"),
-            (ScalarKind::Integer { .. }, NumberForm::Float) => return error("expected an integer"),
-            _ => {
-                let radix = if self.form == NumberForm::Hexadecimal { 16 } else { 10 };
-                let (bits, is_power_of_two, bytes) = match u64::from_str_radix(self.digits, radix) {
-                    Ok(magnitude) => {
-                        out.extend(
-                            (if self.is_negative { -i128::from(magnitude) } else { magnitude.into() }).to_le_bytes(),
-                        );
-                        (u64::from(64 - magnitude.leading_zeros()), magnitude.is_power_of_two(), Vec::new())
-                    }
-                    Err(_) => {
-                        let magnitude = BigInt::parse_bytes(self.digits.as_bytes(), radix).unwrap_or_default();
-                        let (bits, zeros) = (magnitude.bits(), magnitude.trailing_zeros());
-                        (
-                            bits,
-                            zeros == bits.checked_sub(1),
-                            (if self.is_negative { -magnitude } else { magnitude }).to_signed_bytes_le(),
-                        )
-                    }
-                };
-                let fits = match (kind, self.is_negative && bits > 0) {
-                    (ScalarKind::Float(_) | ScalarKind::Integer { signedness: Signedness::Unsigned, .. }, true) => {
-                        false
-                    }
-                    (_, true) => bits - u64::from(is_power_of_two) < width.into(),
-                    (ScalarKind::Integer { signedness: Signedness::Signed, .. }, false) => bits < width.max(1).into(),
-                    (_, false) => bits <= width.into(),
-                };
-                if !fits {
-                    return error("the number does not fit its type");
-                }
-                out.extend(bytes);
-                out.resize(out.len().max(end), if self.is_negative && bits > 0 { 0xFF } else { 0 });
-            }
-        }
-        out.truncate(end);
-        if width % 8 != 0 {
-            out[end - 1] &= (1 << (width % 8)) - 1;
-        }
-        Ok(())
-    }
-}
 
 impl Scanner<'_> {
     /// Appends the bytes of one number or boolean.
@@ -119,9 +64,10 @@ impl<'s> Parser<'s, '_> {
     /// `[1, 2]` as a dense array of integers.
     #[inline]
     pub(super) fn integer_array(&mut self, width: u32) -> Result<AttrId> {
-        let values = self.text.list(b"[]", |text| match text.peek() {
-            b't' | b'f' if width == 1 => Ok(i64::from(text.word("a boolean")? == b"true")),
-            _ => text.integer(),
+        let values = self.text.list(b"[]", |text| match width {
+            64 => text.integer(),
+            1 => text.boolean().map(i64::from),
+            _ => text.signed(width),
         })?;
         Ok(self.context().integer_array(width, &values))
     }
@@ -271,6 +217,8 @@ impl<'s> Parser<'s, '_> {
                 text.string().map(|string| strings.push(self.ir.context.symbol(string)))
             })?;
             self.expect_shape(&shape, ty, start)?;
+        } else if self.ir.context[ty].element_count() != Some(0) {
+            return Err(start.expected("elements"));
         }
         if strings.windows(2).all(|pair| pair[0] == pair[1]) {
             strings.truncate(1);

@@ -1,31 +1,14 @@
 //! Quantised types.
 
 use unlower_decode::Result;
-use unlower_ir::{FloatKind, Quantized, ScalarKind, Scheme, Signedness, Type, TypeId};
+use unlower_ir::{Quantized, Scheme, Signedness, Type, TypeId};
 
 use super::Parser;
-use super::scanner::{NumberForm, Scanner, decimal};
-use crate::dialects::quant::{calibrated, full_range};
+use super::scanner::{Scanner, decimal};
+use crate::dialects::quant::{calibrated, full_range, unscaled};
 use crate::limits;
 
 impl Scanner<'_> {
-    /// The bits of an `f64`.
-    pub(super) fn double(&mut self) -> Result<u64> {
-        let (mut number, mut bytes) = (self.number()?, Vec::new());
-        if number.form == NumberForm::Decimal {
-            number.form = NumberForm::Float;
-        }
-        number.encode(ScalarKind::Float(FloatKind::F64), &mut bytes)?;
-        Ok(u64::from_le_bytes(bytes.try_into().unwrap_or_default()))
-    }
-
-    /// `least:greatest`.
-    pub(super) fn range(&mut self) -> Result<(i64, i64)> {
-        let least = self.integer()?;
-        self.expect(b':')?;
-        Ok((least, self.integer()?))
-    }
-
     /// `scale:zero_point`, or lists of them in braces. Returns the lists' shape.
     fn scales(&mut self, depth: usize, pairs: &mut Vec<(u64, i64)>) -> Result<Vec<i64>> {
         if self.peek() != b'{' {
@@ -75,15 +58,7 @@ impl Parser<'_, '_> {
             _ => full_range(&storage, signed).ok_or_else(|| start.expected("a storage type"))?,
         };
         let (storage, expressed) = (self.context().ty(storage), self.after(":", Self::ty)?);
-        Ok(Quantized {
-            storage,
-            signed,
-            range,
-            expressed,
-            scheme: Scheme::Any,
-            scales: [].into(),
-            zero_points: [].into(),
-        })
+        Ok(unscaled(storage, signed, range, expressed))
     }
 
     fn scheme(&mut self, quantized: &mut Quantized) -> Result<()> {

@@ -1,11 +1,11 @@
 //! The builtin types that the torch dialect's types stand for.
 
 use unlower_decode::Result;
-use unlower_ir::{FloatKind, Quantized, Scheme, Type, TypeId};
+use unlower_ir::{FloatKind, Type, TypeId};
 
 use super::Parser;
 use super::scanner::Scanner;
-use crate::dialects::quant::full_range;
+use crate::dialects::quant::{full_range, unscaled};
 
 impl<'s> Parser<'s, '_> {
     /// `kind` is the type's name without `torch.`.
@@ -31,15 +31,8 @@ impl<'s> Parser<'s, '_> {
 
     /// The scale and the zero point are operands of the op that makes the tensor, so the type has neither.
     fn quantized(&mut self, signed: bool, width: u32) -> Option<Type> {
-        Some(Type::Quantized(Box::new(Quantized {
-            storage: self.context().ty(Type::int(width)),
-            signed,
-            range: full_range(&Type::int(width), signed)?,
-            expressed: None,
-            scheme: Scheme::Any,
-            scales: [].into(),
-            zero_points: [].into(),
-        })))
+        let (storage, range) = (self.context().ty(Type::int(width)), full_range(&Type::int(width), signed)?);
+        Some(Type::Quantized(Box::new(unscaled(storage, signed, range, None))))
     }
 
     /// `[2,?],f32` or `*,unk`, and perhaps a sparse encoding.

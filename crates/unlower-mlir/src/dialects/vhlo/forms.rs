@@ -128,6 +128,10 @@ pub(crate) fn versioned_attribute(context: &mut Context, kind: &str, form: AttrI
             let entry = |pair: &[AttrId]| Some((context.as_string(pair[0])?, unversioned(context, pair[1])));
             let mut plain = items.chunks_exact(2).map(entry).collect::<Option<Vec<_>>>()?;
             let pair = |spelled: Spelled, pair: &[AttrId]| spelled.attribute(pair[0]).text(" = ").attribute(pair[1]);
+            plain.sort_unstable();
+            if plain.windows(2).any(|neighbours| neighbours[0].0 == neighbours[1].0) {
+                return None;
+            }
             (open.text("{").list(items.chunks_exact(2), pair).text("}"), context.dictionary(&mut plain))
         }
         ("float", Attribute::Float { ty, bits }) => {

@@ -184,7 +184,7 @@ fn gep_indices(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<
         indices.push(if reading.text().peek() == b'%' {
             reading.operand(targets[0].group()).map(|()| DYNAMIC >> 32)?
         } else {
-            reading.text().integer()?
+            reading.text().signed(32)?
         });
     }
     let indices = reading.context().integer_array(32, &indices);

@@ -81,17 +81,10 @@ fn last_operand(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result
 fn offsets(reading: &mut Reading<'_, '_, '_>, targets: &[Target]) -> Result<()> {
     let mut offsets = Vec::new();
     while offsets.is_empty() || reading.text().eat(b',') {
-        offsets.push(small_integer(reading)?);
+        offsets.push(reading.text().signed(32)?);
     }
     let offsets = reading.context().integer_array(32, &offsets);
     reading.set(targets[0], offsets)
-}
-
-fn small_integer(reading: &mut Reading<'_, '_, '_>) -> Result<i64> {
-    let start = reading.parser.text;
-    i32::try_from(reading.text().integer()?)
-        .map(i64::from)
-        .map_err(|_| start.error("the number does not fit in 32 bits"))
 }
 
 /// `partition0(%a: i32) num_warps(4) {…} partition1…`, as the regions of `op`. Only isolated ones have arguments.
@@ -100,7 +93,7 @@ fn partitions(reading: &mut Reading<'_, '_, '_>, op: OpId, warp_counts: Target, 
     while reading.text().eat_token(&format!("partition{}", counts.len())) {
         let arguments = if is_isolated { reading.parser.list(b"()", |parser| parser.argument())? } else { Vec::new() };
         reading.text().expect_tokens("num_warps (")?;
-        let count = small_integer(reading)?;
+        let count = reading.text().signed(32)?;
         reading.text().expect(b')')?;
         reading.parser.region(op, counts.len(), &arguments, RegionForm { is_isolated, ..RegionForm::default() })?;
         counts.push(count);

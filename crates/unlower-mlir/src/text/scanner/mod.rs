@@ -1,10 +1,12 @@
 //! Tokens, read straight from the bytes.
 
+mod numbers;
+
 use std::borrow::Cow;
 
 use unlower_decode::{Error, Result, excerpt};
 
-use crate::limits;
+pub(super) use self::numbers::{Number, NumberForm, decimal};
 
 const SPACE: u8 = 1;
 const WORD_START: u8 = 1 << 1;
@@ -42,23 +44,6 @@ pub(super) struct Scanner<'s> {
     pub at: usize,
     /// Where the previous token ended.
     pub previous_end: usize,
-}
-
-/// A number as it is written.
-#[derive(Clone, Copy)]
-pub(super) struct Number<'s> {
-    pub at: usize,
-    pub is_negative: bool,
-    pub form: NumberForm,
-    /// Without the sign and the `0x`.
-    pub digits: &'s str,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum NumberForm {
-    Decimal,
-    Hexadecimal,
-    Float,
 }
 
 impl<'s> Scanner<'s> {
@@ -294,66 +279,6 @@ impl<'s> Scanner<'s> {
         self.word_or_string("a symbol's name")
     }
 
-    #[inline]
-    pub fn is_at_number(&self) -> bool {
-        self.peek().is_ascii_digit() || (self.peek() == b'-' && self.peek_at(1) != b'>')
-    }
-
-    pub fn number(&mut self) -> Result<Number<'s>> {
-        let at = self.at;
-        let is_negative = self.is_at_number() && self.eat(b'-');
-        let (mut form, mut start, mut end) = (NumberForm::Decimal, 0, self.digits_end(0));
-        if end == 0 {
-            return Err(self.expected("a number"));
-        } else if self.rest().starts_with(b"0x") && self.peek_at(2).is_ascii_hexdigit() {
-            (form, start) = (NumberForm::Hexadecimal, 2);
-            end = 2 + self.rest()[2..].iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
-        } else if self.peek_at(end) == b'.' {
-            (form, end) = (NumberForm::Float, self.digits_end(end + 1));
-            let exponent = end + 1 + usize::from(matches!(self.peek_at(end + 1), b'+' | b'-'));
-            if matches!(self.peek_at(end), b'e' | b'E') && self.peek_at(exponent).is_ascii_digit() {
-                end = self.digits_end(exponent);
-            }
-        }
-        limits::NUMBER_DIGITS.check(end, at)?;
-        Ok(Number { at, is_negative, form, digits: str::from_utf8(&self.take(end)[start..]).unwrap_or_default() })
-    }
-
-    /// Decimal digits alone, also where a letter follows, as in `0x4xf32`.
-    #[inline]
-    pub fn unsigned(&mut self) -> Result<i64> {
-        let at = self.at;
-        match self.digits_end(0) {
-            0 => Err(self.expected("a number")),
-            length => decimal(self.take(length)).ok_or_else(|| Error::new(at, "the number does not fit in 64 bits")),
-        }
-    }
-
-    #[inline]
-    pub fn integer(&mut self) -> Result<i64> {
-        if self.peek().is_ascii_digit() && self.peek_at(1) != b'x' {
-            return self.unsigned();
-        }
-        let number = self.number()?;
-        let magnitude =
-            i128::from_str_radix(number.digits, if number.form == NumberForm::Hexadecimal { 16 } else { 10 });
-        let value = magnitude
-            .ok()
-            .and_then(|magnitude| i64::try_from(if number.is_negative { -magnitude } else { magnitude }).ok());
-        value.ok_or_else(|| Error::new(number.at, "expected an integer of at most 64 bits"))
-    }
-
-    /// A number that MLIR keeps in 32 bits.
-    pub fn small(&mut self) -> Result<u32> {
-        let at = self.at;
-        self.unsigned()?.try_into().map_err(|_| Error::new(at, "the number does not fit in 32 bits"))
-    }
-
-    /// An integer, or `?` for a dynamic one.
-    pub fn size(&mut self) -> Result<i64> {
-        if self.eat(b'?') { Ok(unlower_ir::DYNAMIC) } else { self.integer() }
-    }
-
     /// `[a, b, …]`, or with other brackets.
     #[inline]
     pub fn list<T>(&mut self, [open, close]: &[u8; 2], mut item: impl FnMut(&mut Self) -> Result<T>) -> Result<Vec<T>> {
@@ -371,10 +296,6 @@ impl<'s> Scanner<'s> {
     #[cold]
     pub fn expected_separator(&self, close: u8) -> Error {
         self.expected(&format!("`,` or `{}`", char::from(close)))
-    }
-
-    pub fn integers(&mut self) -> Result<Vec<i64>> {
-        self.list(b"[]", Self::integer)
     }
 
     /// The text from the opening bracket that is next to the one that closes it.
@@ -400,13 +321,6 @@ impl<'s> Scanner<'s> {
             }
         }
     }
-}
-
-#[inline]
-pub(super) fn decimal(digits: &[u8]) -> Option<i64> {
-    digits
-        .iter()
-        .try_fold(0i64, |value, digit| value.checked_mul(10)?.checked_add(char::from(*digit).to_digit(10)?.into()))
 }
 
 fn unescape(raw: &[u8], offset: usize) -> Result<Vec<u8>> {

@@ -1,7 +1,7 @@
 //! A module's constant data. None of it is read.
 
 use hashbrown::HashSet;
-use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, OpId, ResourceValue, Symbol};
+use unlower_ir::{AttrId, Attribute, Context, DenseLayout, Module, OpId, Symbol};
 
 /// The attributes in which constants, globals and variables keep their data.
 pub(crate) const DATA_ATTRIBUTES: [&str; 4] = ["value", "values", "initial_value", "sparse_value"];
@@ -47,11 +47,9 @@ impl Weights {
     pub fn of(module: &Module) -> Self {
         let (context, mut weights) = (&module.context, Self::default());
         let mut seen_resources: HashSet<Symbol> = HashSet::new();
-        for resource in module.resources.iter().filter(|resource| !resource.is_external) {
-            if let ResourceValue::Blob { data, .. } = &resource.value {
-                seen_resources.insert(resource.name);
-                weights.add(data.len() as u64);
-            }
+        for (name, data) in module.blobs() {
+            seen_resources.insert(name);
+            weights.add(data.len() as u64);
         }
         let mut is_seen = vec![false; context.attributes().len()];
         for (_, constant) in constants(module) {

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, ResourceValue, Symbol, ValueId};
+use unlower_ir::{AttrId, Blob, BlockId, DYNAMIC, Module, OpId, Symbol, ValueId};
 use unlower_tensor::{Dtype, Error, Result, Tracer, Ty, Value, ensure};
 
 use crate::bindings::Bindings;
@@ -105,11 +105,7 @@ impl<'t> Site<'t> {
     }
 
     pub(crate) fn resource(&self, name: Symbol) -> Option<&'t Blob> {
-        let blobs = self.module.resources.iter().filter_map(|resource| match &resource.value {
-            ResourceValue::Blob { data, .. } => Some((resource.name, data)),
-            _ => None,
-        });
-        self.resources.get_or_init(|| blobs.collect()).get(&name).copied()
+        self.resources.get_or_init(|| self.module.blobs().collect()).get(&name).copied()
     }
 
     /// What any value of the module stands for now.

@@ -193,6 +193,14 @@ impl Module {
         (0..).map(Symbol::new).zip(counts).filter(|&(_, count)| count > 0).collect()
     }
 
+    /// The dialects' blobs, which constants refer to by these names. A tool's are no constants.
+    pub fn blobs(&self) -> impl Iterator<Item = (Symbol, &Blob)> + Clone {
+        self.resources.iter().filter_map(|resource| match &resource.value {
+            ResourceValue::Blob { data, .. } if !resource.is_external => Some((resource.name, data)),
+            _ => None,
+        })
+    }
+
     /// Every value.
     pub fn values(&self) -> impl ExactSizeIterator<Item = ValueId> + use<> {
         (0..self.values.len()).map(ValueId::new)

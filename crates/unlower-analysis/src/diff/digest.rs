@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use foldhash::quality::FixedState;
 use hashbrown::HashMap;
 use unlower_eval::{Interface, SymbolTable};
-use unlower_ir::{AttrId, Attribute, Blob, DenseLayout, Module, OpId, Owner, ResourceValue, Symbol, TypeId, ValueId};
+use unlower_ir::{AttrId, Attribute, Blob, DenseLayout, Module, OpId, Owner, Symbol, TypeId, ValueId};
 use unlower_mlir::print::{attribute_text, type_text};
 
 use crate::weights::DATA_ATTRIBUTES;
@@ -116,11 +116,9 @@ impl<'m> Digest<'m> {
     /// Reads all the weights.
     pub fn of(module: &'m Module) -> Self {
         let (context, symbols) = (&module.context, SymbolTable::of(module));
-        let resources = module.resources.iter().filter_map(|resource| {
-            if let ResourceValue::Blob { data, .. } = &resource.value { Some((resource.name, data)) } else { None }
-        });
+
         let mut hashes =
-            Hashes { module, resources: resources.collect(), types: HashMap::new(), attributes: HashMap::new() };
+            Hashes { module, resources: module.blobs().collect(), types: HashMap::new(), attributes: HashMap::new() };
         let names: Vec<u64> = (0..context.symbol_count()).map(|index| hash(&context[Symbol::new(index)])).collect();
         let [ignored, holds_data] = [&IGNORED[..], &DATA_ATTRIBUTES]
             .map(|names| names.iter().filter_map(|name| context.find_symbol(name)).collect::<Vec<_>>());

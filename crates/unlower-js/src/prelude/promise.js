@@ -113,7 +113,11 @@ class Promise {
   }
   /** @param {Value} items */
   static any(items) {
-    return Promise.race(items);
+    const reversed = all(items, promise => promise.then(Promise.reject, reason => reason));
+    return reversed.then(
+      errors => Promise.reject(Object.assign(new Error('All promises were rejected'), { errors })),
+      value => value,
+    );
   }
   /** @param {Value} items */
   static race(items) {

@@ -81,7 +81,7 @@ pub(super) fn collect(
     holds: fn(Stored) -> bool,
     limitations: &mut Vec<String>,
 ) -> Result<Vec<Tensor>, Error> {
-    let blobs = resources::blobs(module);
+    let blobs = module.blobs();
     let mut collector = Collector {
         module,
         holds,

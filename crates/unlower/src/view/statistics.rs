@@ -27,7 +27,7 @@ pub(super) struct Statistics<'m> {
 impl<'m> Statistics<'m> {
     pub fn new(module: &'m Module, files: &'m Files, tensors: usize) -> Self {
         let sample_size = (ELEMENT_BUDGET / tensors.max(1) as u64).clamp(SMALLEST_SAMPLE, LARGEST_SAMPLE);
-        Self { module, files, resources: resources::blobs(module).collect(), sample_size }
+        Self { module, files, resources: module.blobs().collect(), sample_size }
     }
 
     fn dense(&self, constant: AttrId) -> Option<Dense> {

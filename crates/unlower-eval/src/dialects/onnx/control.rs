@@ -147,6 +147,7 @@ fn run_loop<'t>(site: &mut Site<'t>) -> Result<Items<'t>> {
     } else {
         let limit = limit.transpose()?.unwrap_or(u64::MAX);
         while trips < limit && goes_on? {
+            site.take_turn()?;
             (goes_on, carried) = turn(site, site.tracer.integer(Dtype::I64, trips as i64)?, carried)?;
             trips += 1;
         }

@@ -5,6 +5,9 @@
 
 use unlower_tensor::{Dtype, Tensor};
 
+/// Inputs are near 1, so a value below this may be all that is left of terms that cancel, whose own size says nothing.
+const CANCELLED: f64 = 1e-5;
+
 /// The element at which two values are furthest apart.
 #[derive(Clone, Copy, Debug)]
 pub struct Difference {
@@ -23,7 +26,7 @@ pub struct Difference {
 pub enum Severity {
     /// There is none, or rounding explains it.
     Rounding,
-    /// In a narrow float type: more than a unit or two in the last place, which rounding may yet add up to.
+    /// More than a unit or two in the last place, which rounding may yet add up to in a narrow type, or where terms cancel.
     Unclear,
     /// The programs differ.
     Real,
@@ -55,7 +58,7 @@ pub(super) fn difference([a, b]: [&Tensor; 2], in_any_order: bool) -> Option<Dif
         let severity = match precision {
             _ if distance == 0.0 => Severity::Rounding,
             Some(_) if distance <= bound.min(near) => Severity::Rounding,
-            Some(_) if distance <= bound.min(far) => Severity::Unclear,
+            Some(_) if distance <= bound.min(far.max(CANCELLED)) => Severity::Unclear,
             _ => Severity::Real,
         };
         Difference { index, numbers, distance, severity }

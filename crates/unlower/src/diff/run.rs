@@ -143,9 +143,10 @@ impl RunEntry {
         });
         let (verdict, reason) = match (severity, vacuous) {
             (Some(Severity::Real), _) => ("different", None),
-            (Some(Severity::Unclear), _) => {
-                ("unknown", Some("they differ, but rounding in so narrow a type might explain it".to_owned()))
-            }
+            (Some(Severity::Unclear), _) => (
+                "unknown",
+                Some("they differ, but rounding might explain it, in a narrow type or near zero".to_owned()),
+            ),
             (_, Some(output)) => {
                 ("unknown", Some(format!("they agree, but on these inputs output {output} is NaN or undefined")))
             }

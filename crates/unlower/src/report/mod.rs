@@ -110,7 +110,7 @@ impl<'a> Report<'a> {
             json.open_object(&self.summary)?;
             json.member(",\"resources\":", &self.resources)?;
             for op in nodes.module.ops() {
-                json.raw(if op == OpId::ROOT { ",\"nodes\":[" } else { ",\n" })?;
+                json.raw(if op == OpId::ROOT { ",\"nodes\":[\n" } else { ",\n" })?;
                 nodes.node(op).write(json)?;
             }
             json.raw("],\"locations\":").and_then(|()| json.value(&self.locations))?;

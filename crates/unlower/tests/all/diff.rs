@@ -180,3 +180,20 @@ fn endless_loops_and_calls_are_stopped() {
         assert!(reason.contains("over the limit on calls and turns of loops"), "{reason}");
     }
 }
+
+#[test]
+fn what_is_left_of_terms_that_cancel_is_no_difference() {
+    let program = |third: &str| {
+        format!(
+            "func.func @main(%x: tensor<8xf32>) -> tensor<8xf32> {{
+          %three = arith.constant dense<3.0> : tensor<8xf32>
+          %rounded = arith.constant dense<0.33333334> : tensor<8xf32>
+          %third = {third} : tensor<8xf32>
+          %whole = arith.mulf %third, %three : tensor<8xf32>
+          %rest = arith.subf %whole, %x : tensor<8xf32>
+          return %rest : tensor<8xf32> }}"
+        )
+    };
+    let verdict = |third| diff(program("arith.divf %x, %three"), program(third))["run"]["verdict"].clone();
+    assert_eq!([verdict("arith.mulf %x, %rounded"), verdict("arith.mulf %x, %three")], ["unknown", "different"]);
+}

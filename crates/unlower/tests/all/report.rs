@@ -165,3 +165,10 @@ fn late_evidence_of_an_old_version_changes_how_earlier_ops_are_read() {
     assert_eq!(node(&with("arith.maxf"), "affine.for")["attributes"]["upper_bound"]["value"]["results"], json!([4]));
     assert_eq!(with("arith.maxf")["input"]["llvm_versions"], json!([16, 17, 18]));
 }
+
+#[test]
+fn each_node_starts_a_line() {
+    let written = succeeded(run(UNLOWER, &["-", "--json"], &example()));
+    let node_lines = lines(&written).into_iter().filter(|line| line.starts_with(r#"{"op":"#)).count();
+    assert_eq!(report(example())["op_total"], node_lines);
+}

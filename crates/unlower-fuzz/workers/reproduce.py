@@ -1,7 +1,9 @@
 """The end of every reproducer. It follows the adapter, whose `run` it calls."""
 
 import json
+import subprocess
 import sys
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,6 +12,9 @@ import numpy as np
 from api import Array, Broken, Invalid, Test, Unsupported
 from arrays import dtype_called
 from isolation import Died, Isolated, blames_machine
+
+MOST_RETRIES = 10
+SECONDS_OF_RETRIES = 30
 
 
 def stored_array(folder: Path, entry: dict[str, Any]) -> Array:
@@ -62,6 +67,19 @@ def verdict_on(run: Callable[[Test], list[Array]]) -> str | None:
         return f"cannot run: {type(error).__name__}: {error}"
 
 
+def fault_on_retries() -> str | None:
+    """A bug that reads memory which was never written may pass by luck, and only a new process has other addresses."""
+    script, start = Path(__file__).resolve(), time.monotonic()
+    kind = json.loads(script.with_name("finding.json").read_text(encoding="utf-8"))["kind"]
+    for _ in range(MOST_RETRIES if kind in ("wrong_result", "crash") else 0):
+        done = subprocess.run([sys.executable, script, "--once"], capture_output=True, text=True, errors="replace")
+        if done.returncode == 1 and "BUG:" in done.stdout:
+            return done.stdout[done.stdout.index("BUG:") :] + "It does not show in every run."
+        if time.monotonic() - start > SECONDS_OF_RETRIES:
+            break
+    return None
+
+
 def reproduce(run: Callable[[Test], list[Array]], seconds: float) -> None:
     """Exits with 1 while the bug is there, 0 once it is fixed, and 2 if that cannot be told."""
     globals().get("prepare", lambda: None)()
@@ -72,5 +90,7 @@ def reproduce(run: Callable[[Test], list[Array]], seconds: float) -> None:
         fault = f"{'cannot run' if died.how == 'killed' else 'BUG'}: {died}\n{died.output}"
     finally:
         child.stop()
+    if fault is None and "--once" not in sys.argv:
+        fault = fault_on_retries()
     print(fault or "The bug is gone.")
     sys.exit(0 if fault is None else 1 if fault.startswith("BUG:") else 2)

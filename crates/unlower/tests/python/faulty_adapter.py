@@ -12,6 +12,11 @@ from api import Description, Unsupported
 
 FAULT = os.environ.get("FAULT", "")
 PASSES = ["prepare", "rewrite", "tidy"]
+# The first process that finds this file missing is spared the fault.
+LUCK = os.environ.get("LUCK")
+if LUCK and not os.path.exists(LUCK):
+    os.mkdir(LUCK)
+    FAULT = ""
 
 
 def describe():

@@ -48,6 +48,11 @@ fn a_wrong_result_is_reported_with_the_pass_s_diff_and_shown() {
     let report = fs::read_to_string(place.join("report.md")).unwrap();
     assert!(report.contains("## The pass `rewrite`") && report.contains("onnx.Abs"), "{report}");
 
+    let mut lucky = Command::new(test_python());
+    assert_reproduces(
+        lucky.arg(place.join("repro.py")).env("FAULT", "wrong_result").env("LUCK", folder.path().join("luck")),
+    );
+
     let page = folder.path().join("page.html");
     succeeded(unlower("view -o", &[&page, &folder.path()]).output().unwrap());
     succeeded(run("node", &[in_repository("crates/unlower/tests/browser/view.js"), "campaign".into(), page], b""));
